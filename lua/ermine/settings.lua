@@ -1,0 +1,10 @@
+-- What the command-line flags set.
+
+---@class em.Settings
+---@field seed integer from which unseeded calls derive theirs
+---@field jobs integer? worker processes; nil for all usable cores
+---@field out string? the folder under which relative paths are written
+---@field quiet boolean hide progress
+local settings = { seed = 1, quiet = false }
+
+return settings

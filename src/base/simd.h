@@ -1,0 +1,209 @@
+/* The vector type of a *.simd.c file, which is compiled once for each instruction set.
+ * Every intrinsic lives here; kernels use C operators and these functions. */
+#ifndef EM_SIMD_H
+#define EM_SIMD_H
+
+#include "base/cpu.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__AVX512F__)
+#define EM_WIDTH 8
+#define EM_X86(name) _mm512_##name##_pd
+#define EM_SLEEF(name, ulp) Sleef_finz_##name##d8_##ulp##avx512f
+#elif defined(__AVX2__)
+#define EM_WIDTH 4
+#define EM_X86(name) _mm256_##name##_pd
+#define EM_SLEEF(name, ulp) Sleef_finz_##name##d4_##ulp##avx2
+#elif defined(__SSE2__)
+#define EM_WIDTH 2
+#define EM_X86(name) _mm_##name##_pd
+#else
+#define EM_WIDTH 2
+#endif
+
+#ifdef EM_X86
+#include <immintrin.h>
+#endif
+#ifdef EM_SLEEF
+#include <sleef.h>
+#endif
+
+#define EM_JOIN_(a, b) a##_##b
+#define EM_JOIN(a, b) EM_JOIN_(a, b)
+#define EM_KERNELS(name) EM_JOIN(name, EM_LEVEL)
+#define EM_INLINE static inline __attribute__((always_inline))
+
+typedef double em_vec __attribute__((vector_size(8 * EM_WIDTH), may_alias));
+typedef double em_unaligned __attribute__((vector_size(8 * EM_WIDTH), may_alias, aligned(8)));
+typedef int64_t em_mask __attribute__((vector_size(8 * EM_WIDTH))); /* what comparisons give */
+typedef uint64_t em_bits __attribute__((vector_size(8 * EM_WIDTH), may_alias));
+
+/* One coordinate of a bundle (cpu.h): `x[i][v]` inside EM_EACH_PART (v). */
+enum { EM_PARTS = EM_LANES / EM_WIDTH };
+typedef em_vec em_lanes[EM_PARTS];
+#define EM_EACH_PART(v) _Pragma("GCC unroll 4") for (int v = 0; (v) < EM_PARTS; (v)++)
+
+EM_INLINE em_vec em_splat(double value)
+{
+    return value - (em_vec){0};
+}
+
+EM_INLINE em_vec em_load(const double *from)
+{
+    return *(const em_unaligned *)from;
+}
+
+EM_INLINE void em_store(double *to, em_vec x)
+{
+    *(em_unaligned *)to = x;
+}
+
+/* The first `count` <= EM_WIDTH entries; the rest are `fill`. */
+EM_INLINE em_vec em_load_some(const double *from, size_t count, double fill)
+{
+    em_vec x = em_splat(fill);
+    for (size_t k = 0; k < EM_WIDTH; k++)
+        if (k < count)
+            x[k] = from[k];
+    return x;
+}
+
+EM_INLINE void em_store_some(double *to, size_t count, em_vec x)
+{
+    for (size_t k = 0; k < EM_WIDTH; k++)
+        if (k < count)
+            to[k] = x[k];
+}
+
+EM_INLINE em_vec em_select(em_mask when, em_vec yes, em_vec no)
+{
+#if EM_WIDTH == 4
+    return _mm256_blendv_pd(no, yes, (em_vec)when);
+#else
+    return (em_vec)((when & (em_mask)yes) | (~when & (em_mask)no));
+#endif
+}
+
+/* x where the mask holds, 0 elsewhere. */
+EM_INLINE em_vec em_keep(em_mask when, em_vec x)
+{
+    return (em_vec)(when & (em_mask)x);
+}
+
+/* Bit k says whether the mask holds in element k. */
+EM_INLINE unsigned em_which(em_mask when)
+{
+#if EM_WIDTH == 8
+    return _mm512_movepi64_mask((__m512i)when);
+#elif defined(EM_X86)
+    return (unsigned)EM_X86(movemask)((em_vec)when);
+#else
+    unsigned bits = 0;
+    for (int k = 0; k < EM_WIDTH; k++)
+        bits |= (unsigned)(when[k] < 0) << k;
+    return bits;
+#endif
+}
+
+EM_INLINE em_vec em_abs(em_vec x)
+{
+    return (em_vec)((em_mask)x & INT64_MAX);
+}
+
+EM_INLINE em_vec em_copysign(em_vec size, em_vec sign)
+{
+    return (em_vec)(((em_mask)size & INT64_MAX) | ((em_mask)sign & INT64_MIN));
+}
+
+/* em_max and em_min give b when either is NaN. */
+EM_INLINE em_vec em_max(em_vec a, em_vec b)
+{
+#ifdef EM_X86
+    return EM_X86(max)(a, b);
+#else
+    return em_select(a > b, a, b);
+#endif
+}
+
+EM_INLINE em_vec em_min(em_vec a, em_vec b)
+{
+#ifdef EM_X86
+    return EM_X86(min)(a, b);
+#else
+    return em_select(a < b, a, b);
+#endif
+}
+
+/* a b + c, rounded once where the processor can. */
+EM_INLINE em_vec em_fma(em_vec a, em_vec b, em_vec c)
+{
+#if EM_WIDTH >= 4
+    return EM_X86(fmadd)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+EM_INLINE double em_total(em_vec x)
+{
+    double total = x[0];
+    for (int k = 1; k < EM_WIDTH; k++)
+        total += x[k];
+    return total;
+}
+
+EM_INLINE double em_largest(em_vec x)
+{
+    double largest = x[0];
+    for (int k = 1; k < EM_WIDTH; k++)
+        largest = x[k] > largest ? x[k] : largest;
+    return largest;
+}
+
+EM_INLINE em_vec em_by_element(double (*function)(double), em_vec x)
+{
+    for (int k = 0; k < EM_WIDTH; k++)
+        x[k] = function(x[k]);
+    return x;
+}
+
+EM_INLINE em_vec em_sqrt(em_vec x)
+{
+#ifdef EM_X86
+    return EM_X86(sqrt)(x);
+#else
+    return em_by_element(sqrt, x);
+#endif
+}
+
+/* SLEEF on wide vectors; on two elements libm is the faster. */
+#ifdef EM_SLEEF
+#define EM_MATH(name, ulp, x) EM_SLEEF(name, ulp)(x)
+#else
+#define EM_MATH(name, ulp, x) em_by_element(name, x)
+#endif
+#define em_exp(x) EM_MATH(exp, u10, x)
+#define em_expm1(x) EM_MATH(expm1, u10, x)
+#define em_log(x) EM_MATH(log, u35, x)
+#define em_log1p(x) EM_MATH(log1p, u10, x)
+#define em_cbrt(x) EM_MATH(cbrt, u35, x)
+#define em_sin(x) EM_MATH(sin, u35, x)
+#define em_cos(x) EM_MATH(cos, u35, x)
+#define em_tanh(x) EM_MATH(tanh, u35, x)
+
+EM_INLINE em_vec em_pow(em_vec x, em_vec y)
+{
+#ifdef EM_SLEEF
+    return EM_SLEEF(pow, u10)(x, y);
+#else
+    for (int k = 0; k < EM_WIDTH; k++)
+        x[k] = pow(x[k], y[k]);
+    return x;
+#endif
+}
+
+#endif

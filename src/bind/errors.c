@@ -1,0 +1,68 @@
+/* Turns the C core's statuses into Lua errors, without leaking its scratch. */
+#include "bind/bind.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define CONTEXT_TYPE "ermine.context"
+#define RAISER "ermine.raiser"
+
+void em_lua_fail(lua_State *L, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    lua_getfield(L, LUA_REGISTRYINDEX, RAISER);
+    lua_pushstring(L, message);
+    lua_call(L, 1, 0);
+    abort(); /* the raiser never returns */
+}
+
+void em_lua_check(lua_State *L, const em_context *ctx, em_status status)
+{
+    if (status == EM_CALLBACK)
+        lua_error(L);
+    if (status != EM_OK)
+        em_lua_fail(L, "%s", ctx->message);
+}
+
+static int close_context(lua_State *L)
+{
+    em_release(luaL_checkudata(L, 1, CONTEXT_TYPE), NULL);
+    return 0;
+}
+
+em_context *em_lua_context(lua_State *L)
+{
+    em_context *ctx = lua_newuserdatauv(L, sizeof *ctx, 0);
+    ctx->status = EM_OK;
+    ctx->message[0] = '\0';
+    ctx->scratch = NULL;
+    luaL_setmetatable(L, CONTEXT_TYPE);
+    lua_toclose(L, -1);
+    return ctx;
+}
+
+/* raise_with(function(message)) */
+static int raise_with(lua_State *L)
+{
+    lua_setfield(L, LUA_REGISTRYINDEX, RAISER);
+    return 0;
+}
+
+void em_bind_errors(lua_State *L)
+{
+    /* A coroutine that dies does not close its variables, hence __gc too. */
+    static const luaL_Reg closers[] = {{"__close", close_context}, {"__gc", close_context}, {0}};
+    luaL_newmetatable(L, CONTEXT_TYPE);
+    luaL_setfuncs(L, closers, 0);
+    lua_pop(L, 1);
+
+    lua_pushcfunction(L, lua_error);
+    raise_with(L);
+    lua_pushcfunction(L, raise_with);
+    lua_setfield(L, -2, "raise_with");
+}

@@ -1,0 +1,4 @@
+/* The files of this folder that add functions to ermine.core, each through em_bind_NAME. */
+EM_TOPIC(array)
+EM_TOPIC(errors)
+EM_TOPIC(machine)

@@ -1,0 +1,45 @@
+#include "host/embedded.h"
+
+#include <lauxlib.h>
+#include <string.h>
+
+#define EM_FILE(number, path)                                                                      \
+    __asm__(".pushsection .rodata\nem_file_" #number ":\n.incbin \"" path "\"\n.byte 0\n"          \
+            ".popsection");                                                                        \
+    extern const char em_file_##number[] __attribute__((visibility("hidden")));
+#include "embedded_files.h"
+#undef EM_FILE
+
+static const struct {
+    const char *path, *text;
+} FILES[] = {
+#define EM_FILE(number, path) {path, em_file_##number},
+#include "embedded_files.h"
+};
+
+static int load_module(lua_State *L)
+{
+    lua_Integer file = lua_tointeger(L, lua_upvalueindex(1));
+    const char *name = lua_pushfstring(L, "@%s", FILES[file].path + strlen("lua/"));
+    if (luaL_loadbuffer(L, FILES[file].text, strlen(FILES[file].text), name) != LUA_OK)
+        return lua_error(L);
+    lua_call(L, 0, 1);
+    return 1;
+}
+
+void em_preload_embedded(lua_State *L)
+{
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    int preload = lua_gettop(L);
+    for (size_t file = 0; file < sizeof FILES / sizeof *FILES; file++) {
+        if (strncmp(FILES[file].path, "lua/", strlen("lua/")) != 0)
+            continue;
+        const char *stem = luaL_gsub(L, FILES[file].path + strlen("lua/"), "/init.lua", "");
+        luaL_gsub(L, luaL_gsub(L, stem, ".lua", ""), "/", ".");
+        lua_pushinteger(L, (lua_Integer)file);
+        lua_pushcclosure(L, load_module, 1);
+        lua_settable(L, preload);
+        lua_settop(L, preload);
+    }
+    lua_pop(L, 1);
+}
