@@ -2,3 +2,4 @@
 EM_TOPIC(array)
 EM_TOPIC(errors)
 EM_TOPIC(machine)
+EM_TOPIC(files)
