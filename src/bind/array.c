@@ -1,4 +1,5 @@
 /* The array userdata: storage, indexing, and conversion from and to tables. */
+#include "base/vector.h"
 #include "bind/bind.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@ static const double MAX_ENTRIES = 0x1p31;
 /* The entries sit inside the userdata, so that Lua's collector counts them. */
 em_array *em_lua_push_matrix(lua_State *L, size_t rows, size_t cols)
 {
-    if (fmax((double)rows, 1) * fmax((double)cols, 1) > MAX_ENTRIES)
+    if (fmax((double)rows, 1) * fmax((double)cols, 1) >= MAX_ENTRIES)
         em_lua_fail(L, "an array of %zu by %zu is over the limit of 2^31 entries", rows, cols);
     em_array *array =
         lua_newuserdatauv(L, sizeof *array + ALIGNMENT + rows * cols * sizeof(double), 0);
@@ -154,16 +155,14 @@ static int array_kind(lua_State *L)
 static int first_nonfinite(lua_State *L)
 {
     const em_array *array = em_lua_check_array(L, 1);
-    bool allow_infinite = lua_toboolean(L, 2);
-    for (size_t i = 0; i < em_array_size(array); i++) {
-        if (allow_infinite ? isnan(array->data[i]) : !isfinite(array->data[i])) {
-            lua_pushinteger(L, (lua_Integer)(i / array->cols) + 1);
-            lua_pushinteger(L, (lua_Integer)(i % array->cols) + 1);
-            lua_pushnumber(L, array->data[i]);
-            return 3;
-        }
-    }
-    return 0;
+    size_t size = em_array_size(array);
+    size_t i = em_first_nonfinite(size, array->data, lua_toboolean(L, 2));
+    if (i == size)
+        return 0;
+    lua_pushinteger(L, (lua_Integer)(i / array->cols) + 1);
+    lua_pushinteger(L, (lua_Integer)(i % array->cols) + 1);
+    lua_pushnumber(L, array->data[i]);
+    return 3;
 }
 
 void em_bind_array(lua_State *L)
