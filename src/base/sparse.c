@@ -1,0 +1,224 @@
+#include "base/sparse.h"
+
+#include "base/sparse_kernels.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+double em_matrix_entry(const em_matrix *a, size_t i, size_t j)
+{
+    em_row row = em_matrix_row(a, i);
+    if (!a->start)
+        return row.value[j];
+    size_t low = 0, high = row.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (row.index[middle] < j)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < row.count && row.index[low] == j ? row.value[low] : 0;
+}
+
+void em_matrix_apply(const em_matrix *a, const double *x, double *out)
+{
+    em_matrix_kernels()->apply(a, x, out);
+}
+
+void em_matrix_apply_transposed(const em_matrix *a, const double *u, double *out)
+{
+    em_matrix_kernels()->apply_transposed(a, u, out);
+}
+
+void em_matrix_to_dense(const em_matrix *a, double *out)
+{
+    memset(out, 0, a->rows * a->cols * sizeof *out);
+    for (size_t i = 0; i < a->rows; i++) {
+        em_row row = em_matrix_row(a, i);
+        for (size_t k = 0; k < row.count; k++)
+            out[i * a->cols + em_row_column(row, k)] = row.value[k];
+    }
+}
+
+em_sparse em_sparse_new(em_context *ctx, size_t rows, size_t cols, size_t entries)
+{
+    return (em_sparse){rows, cols, EM_NEW(ctx, size_t, rows + 1), EM_NEW(ctx, uint32_t, entries),
+                       EM_NEW(ctx, double, entries)};
+}
+
+/* A counting sort in three moves: count row r in start[r + 1]; turn that into the row's first free
+ * place; then take places with start[r + 1]++, which leaves `start` right. */
+static void counts_to_places(em_sparse *a)
+{
+    size_t total = 0;
+    for (size_t r = 1; r <= a->rows; r++) {
+        size_t count = a->start[r];
+        a->start[r] = total;
+        total += count;
+    }
+}
+
+void em_sparse_transpose(const em_matrix *a, em_sparse *out)
+{
+    memset(out->start, 0, (out->rows + 1) * sizeof *out->start);
+    for (size_t k = 0; k < a->start[a->rows]; k++)
+        out->start[a->index[k] + 1]++;
+    counts_to_places(out);
+    for (size_t i = 0; i < a->rows; i++) {
+        for (size_t k = a->start[i]; k < a->start[i + 1]; k++) {
+            size_t place = out->start[a->index[k] + 1]++;
+            out->index[place] = (uint32_t)i;
+            out->value[place] = a->value[k];
+        }
+    }
+}
+
+static em_status check_positions(em_context *ctx, const char *name, size_t count,
+                                 const double *position, size_t limit)
+{
+    for (size_t k = 0; k < count; k++)
+        if (!(position[k] >= 1 && position[k] <= (double)limit) ||
+            position[k] != floor(position[k]))
+            return em_fail(ctx, EM_INVALID, "%s[%zu] is %.15g, not a whole number from 1 to %zu",
+                           name, k + 1, position[k], limit);
+    return EM_OK;
+}
+
+typedef struct {
+    size_t column, order;
+} entry_key;
+
+static int compare_keys(const void *first, const void *second)
+{
+    const entry_key *a = first, *b = second;
+    if (a->column != b->column)
+        return a->column < b->column ? -1 : 1;
+    return (a->order > b->order) - (a->order < b->order);
+}
+
+em_status em_sparse_assemble(em_context *ctx, size_t count, const double *row, const double *column,
+                             const double *value, em_sparse *out)
+{
+    EM_TRY(check_positions(ctx, "i", count, row, out->rows));
+    EM_TRY(check_positions(ctx, "j", count, column, out->cols));
+    entry_key *keys = EM_NEW(ctx, entry_key, count);
+    EM_TRY(ctx->status);
+    memset(out->start, 0, (out->rows + 1) * sizeof *out->start);
+    for (size_t k = 0; k < count; k++)
+        out->start[(size_t)row[k]]++;
+    counts_to_places(out);
+    for (size_t k = 0; k < count; k++)
+        keys[out->start[(size_t)row[k]]++] = (entry_key){(size_t)column[k] - 1, k};
+
+    size_t kept = 0, first = 0;
+    for (size_t i = 0; i < out->rows; i++) {
+        size_t end = out->start[i + 1];
+        qsort(keys + first, end - first, sizeof *keys, compare_keys);
+        for (size_t k = first; k < end; k++) {
+            if (k == first || keys[k].column != keys[k - 1].column) {
+                out->index[kept] = (uint32_t)keys[k].column;
+                out->value[kept++] = 0;
+            }
+            out->value[kept - 1] += value[keys[k].order];
+        }
+        first = end;
+        out->start[i + 1] = kept;
+    }
+    return EM_OK;
+}
+
+static void transpose_dense(const em_matrix *a, double *out)
+{
+    enum { STRIP = 16 };
+    for (size_t first = 0; first < a->rows; first += STRIP) {
+        size_t end = first + STRIP < a->rows ? first + STRIP : a->rows;
+        for (size_t j = 0; j < a->cols; j++)
+            for (size_t i = first; i < end; i++)
+                out[j * a->rows + i] = a->value[i * a->cols + j];
+    }
+}
+
+em_status em_matrix_transposed(em_context *ctx, const em_matrix *a, em_matrix *out)
+{
+    if (a->start) {
+        em_sparse copy = em_sparse_new(ctx, a->cols, a->rows, em_matrix_entries(a));
+        EM_TRY(ctx->status);
+        em_sparse_transpose(a, &copy);
+        *out = em_sparse_view(&copy);
+        return EM_OK;
+    }
+    double *value = EM_NEW(ctx, double, em_matrix_entries(a));
+    EM_TRY(ctx->status);
+    transpose_dense(a, value);
+    *out = em_dense_view(a->cols, a->rows, value);
+    return EM_OK;
+}
+
+static em_status sparse_columns(em_context *ctx, const em_matrix *a, size_t count,
+                                const uint32_t *columns, em_matrix *out)
+{
+    uint32_t *place = EM_NEW(ctx, uint32_t, a->cols); /* from 1; 0 for a column left out */
+    EM_TRY(ctx->status);
+    for (size_t j = 0; j < count; j++)
+        place[columns[j]] = (uint32_t)j + 1;
+    size_t entries = 0;
+    for (size_t k = 0; k < em_matrix_entries(a); k++)
+        entries += place[a->index[k]] != 0;
+    em_sparse copy = em_sparse_new(ctx, a->rows, count, entries + 1);
+    EM_TRY(ctx->status);
+    size_t kept = 0;
+    for (size_t i = 0; i < a->rows; i++) {
+        /* Always writing, and keeping only what is wanted, avoids an unpredictable branch. */
+        for (size_t k = a->start[i]; k < a->start[i + 1]; k++) {
+            uint32_t to = place[a->index[k]];
+            copy.index[kept] = to - 1;
+            copy.value[kept] = a->value[k];
+            kept += to != 0;
+        }
+        copy.start[i + 1] = kept;
+    }
+    *out = em_sparse_view(&copy);
+    return EM_OK;
+}
+
+em_status em_matrix_columns(em_context *ctx, const em_matrix *a, size_t count,
+                            const uint32_t *columns, em_matrix *out)
+{
+    if (a->start)
+        return sparse_columns(ctx, a, count, columns, out);
+    double *value = EM_NEW(ctx, double, (a->rows * count));
+    EM_TRY(ctx->status);
+    for (size_t i = 0; i < a->rows; i++)
+        for (size_t j = 0; j < count; j++)
+            value[i * count + j] = a->value[i * a->cols + columns[j]];
+    *out = em_dense_view(a->rows, count, value);
+    return EM_OK;
+}
+
+em_status em_matrix_rows(em_context *ctx, const em_matrix *a, size_t count, const uint32_t *rows,
+                         em_matrix *out)
+{
+    size_t entries = 0;
+    for (size_t i = 0; i < count; i++)
+        entries += em_matrix_row(a, rows[i]).count;
+    em_sparse copy = {.rows = count, .cols = a->cols};
+    if (a->start)
+        copy = em_sparse_new(ctx, count, a->cols, entries);
+    else
+        copy.value = EM_NEW(ctx, double, entries);
+    EM_TRY(ctx->status);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        em_row row = em_matrix_row(a, rows[i]);
+        memcpy(copy.value + kept, row.value, row.count * sizeof *row.value);
+        if (copy.start) {
+            memcpy(copy.index + kept, row.index, row.count * sizeof *row.index);
+            copy.start[i + 1] = kept + row.count;
+        }
+        kept += row.count;
+    }
+    *out = em_sparse_view(&copy);
+    return EM_OK;
+}
