@@ -1,0 +1,106 @@
+-- Runs independent tasks on all cores, with results that do not depend on how many there are.
+local core = require "ermine.core"
+local forked = require "ermine.runner.forked"
+local path = require "ermine.runner.path"
+local progress = require "ermine.progress"
+local settings = require "ermine.settings"
+
+---@class em.Map
+---@field count integer
+---@field label string? names the work in the progress line
+---@field task fun(index: integer): any must be pure; returns numbers, text, booleans, arrays or plain tables
+---@field collect fun(index: integer, value: any)? called in this process, in index order
+
+---What a transport is given. It runs the tasks from some index on through `path.run`, passes each
+---value to `collect` in order, and raises the error of the lowest index.
+---@class em.Job
+---@field key integer the same on every run of the script
+---@field count integer
+---@field task fun(index: integer): any
+---@field collect fun(index: integer, value: any)
+---@field progress em.Progress
+
+local runner = {}
+
+---Work shorter than this is done sooner than workers are started and ended.
+local FORK_SECONDS = 3e-3
+
+---What a task took the last time, for each place in the source that defines one.
+---@type table<string, number>
+local task_seconds = {}
+
+local running = false
+local idle_on_close = setmetatable({}, { __close = function() running = false end })
+
+---`given`, or else a seed that differs at each call and follows from `--seed`.
+---@param given integer?
+---@return integer
+function runner.seed(given)
+  return given or path.next_seed()
+end
+
+local cores
+
+---How many processes a map started here could use.
+---@return integer
+function runner.jobs()
+  cores = cores or core.usable_cores()
+  return running and 1 or settings.jobs or cores
+end
+
+---Runs tasks in this process until, if `may_fork`, the rest look worth forking for.
+---@param job em.Job
+---@param may_fork boolean
+---@return integer done
+---@return number seconds what a task took on average
+local function inline(job, may_fork)
+  local start, count = core.clock(), job.count
+  for index = 1, count do
+    job.collect(index, core.copy_result(path.run(job.key, index, job.task)))
+    job.progress:update(index)
+    if may_fork and count - index > 1 then
+      local spent = core.clock() - start
+      if spent > FORK_SECONDS or spent > FORK_SECONDS / 10 and spent / index * (count - index) > FORK_SECONDS then
+        return index, spent / index
+      end
+    end
+  end
+  return count, (core.clock() - start) / math.max(count, 1)
+end
+
+---A task cannot be timed without running it, and running a long one first would idle the other
+---cores. So a map starts inline only when its last run says that it will be short.
+---@param job em.Job
+---@param jobs integer
+local function schedule(job, jobs)
+  local defined = debug.getinfo(job.task, "S")
+  local place = defined.short_src .. defined.linedefined
+  local done, seconds = 0, task_seconds[place] or math.huge
+  if seconds * job.count < FORK_SECONDS then
+    done, seconds = inline(job, true)
+  end
+  task_seconds[place] = done < job.count and forked(job, done + 1, math.min(jobs, job.count - done)) or seconds
+end
+
+---Runs `task(1)` to `task(count)`. A map inside another runs inline and shows no progress.
+---@param map em.Map
+---@return any[]? values in order, unless there is a `collect`
+function runner.map(map)
+  local jobs, nested = runner.jobs(), running
+  local key, _ <close> = path.next_map()
+  local _ <close> = not nested and idle_on_close
+  local meter <close> = progress.new(map.label or "working", map.count, nested)
+  running = true
+
+  local values = not map.collect and {} or nil
+  local collect = map.collect or function(index, value) values[index] = value end
+  local job = { key = key, count = map.count, task = map.task, collect = collect, progress = meter }
+  if jobs > 1 and job.count > 1 then
+    schedule(job, jobs)
+  else
+    inline(job, false)
+  end
+  return values
+end
+
+return runner

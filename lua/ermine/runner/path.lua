@@ -1,0 +1,55 @@
+-- Where the program is in the tree of maps and tasks. Counters restart inside each task, so seeds
+-- and keys depend on the place of a call and not on which process got there, or when.
+local settings = require "ermine.settings"
+
+local path = {}
+
+local map_key, task_index, maps, seeds = 0, 0, 0, 0
+
+---Adds a word to a hash, with the finaliser of SplitMix64.
+---@param hash integer
+---@param word integer
+---@return integer
+local function mix(hash, word)
+  local z = hash + (word + 1) * 0x9e3779b97f4a7c15
+  z = (z ~ z >> 30) * 0xbf58476d1ce4e5b9
+  z = (z ~ z >> 27) * 0x94d049bb133111eb
+  return z ~ z >> 31
+end
+
+---@return integer seed below 2^53, so that it survives as a float
+function path.next_seed()
+  seeds = seeds + 1
+  return mix(mix(mix(mix(0, settings.seed), map_key), task_index), seeds) >> 11
+end
+
+---The key of a map that starts here, and a guard that returns here when closed.
+---@return integer key
+---@return table guard
+function path.next_map()
+  maps = maps + 1
+  local key, index = map_key, task_index
+  local guard = setmetatable({ maps = maps, seeds = seeds }, {
+    __close = function(self)
+      if map_key ~= key then
+        map_key, task_index, maps, seeds = key, index, self.maps, self.seeds
+      end
+    end,
+  })
+  return mix(mix(key, index), maps), guard
+end
+
+---Runs one task of the map `key`.
+---@param key integer
+---@param index integer
+---@param task fun(index: integer): any
+---@return any
+function path.run(key, index, task)
+  local outer_key, outer_index, outer_maps, outer_seeds = map_key, task_index, maps, seeds
+  map_key, task_index, maps, seeds = key, index, 0, 0
+  local value = task(index)
+  map_key, task_index, maps, seeds = outer_key, outer_index, outer_maps, outer_seeds
+  return value
+end
+
+return path
