@@ -1,5 +1,6 @@
 -- Each module registers its public functions through ermine.schema.
 require "ermine.machine"
 require "ermine.sparse"
+require "ermine.rng"
 
 return require("ermine.schema").em
