@@ -1,5 +1,6 @@
 #include "base/sparse.h"
 
+#include "base/linalg.h"
 #include "base/sparse_kernels.h"
 
 #include <math.h>
@@ -129,17 +130,6 @@ em_status em_sparse_assemble(em_context *ctx, size_t count, const double *row, c
     return EM_OK;
 }
 
-static void transpose_dense(const em_matrix *a, double *out)
-{
-    enum { STRIP = 16 };
-    for (size_t first = 0; first < a->rows; first += STRIP) {
-        size_t end = first + STRIP < a->rows ? first + STRIP : a->rows;
-        for (size_t j = 0; j < a->cols; j++)
-            for (size_t i = first; i < end; i++)
-                out[j * a->rows + i] = a->value[i * a->cols + j];
-    }
-}
-
 em_status em_matrix_transposed(em_context *ctx, const em_matrix *a, em_matrix *out)
 {
     if (a->start) {
@@ -151,7 +141,7 @@ em_status em_matrix_transposed(em_context *ctx, const em_matrix *a, em_matrix *o
     }
     double *value = EM_NEW(ctx, double, em_matrix_entries(a));
     EM_TRY(ctx->status);
-    transpose_dense(a, value);
+    em_transpose(a->rows, a->cols, a->value, value);
     *out = em_dense_view(a->cols, a->rows, value);
     return EM_OK;
 }
