@@ -1,4 +1,5 @@
 -- Each module registers its public functions through ermine.schema.
+require "ermine.arrays"
 require "ermine.machine"
 require "ermine.sparse"
 require "ermine.rng"

@@ -28,6 +28,7 @@ void em_lua_check(lua_State *L, const em_context *ctx, em_status status);
 em_array *em_lua_push_vector(lua_State *L, size_t size);
 em_array *em_lua_push_matrix(lua_State *L, size_t rows, size_t cols);
 em_array *em_lua_check_array(lua_State *L, int index);
+em_array *em_lua_test_array(lua_State *L, int index); /* NULL for any other value */
 
 /* Fields of the table at `table`. Pointers live as long as the table holds the value. */
 double em_lua_number_field(lua_State *L, int table, const char *key, double absent);

@@ -1,5 +1,9 @@
 /* The files of this folder that add functions to ermine.core, each through em_bind_NAME. */
 EM_TOPIC(array)
+EM_TOPIC(elementwise)
+EM_TOPIC(linalg)
+EM_TOPIC(reduce)
+EM_TOPIC(shape)
 EM_TOPIC(errors)
 EM_TOPIC(codec)
 EM_TOPIC(workers)
