@@ -1,7 +1,18 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 LIBRARIES := lua5.4 openblas lapacke sleef readline
-MAKEFLAGS += -j$(shell nproc)
+
+# Debian packages
+BUILD_PACKAGES := gcc libc6-dev pkgconf liblua5.4-dev libopenblas-dev liblapacke-dev libsleef-dev \
+                  libreadline-dev
+RUN_PACKAGES := $(BUILD_PACKAGES) gnuplot-nox
+TEST_PACKAGES := $(RUN_PACKAGES) lua-busted lua-filesystem
+BENCH_PACKAGES := $(TEST_PACKAGES) lua-dkjson
+LINT_PACKAGES := $(BUILD_PACKAGES) clang-format clang-tidy lua-check
+
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
+endif
 
 # Fused multiply-adds are written out, so that the compiler cannot change a result's bits.
 COMPILE = -std=c11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fvisibility=hidden -ffp-contract=off \
@@ -18,10 +29,14 @@ KERNELS := $(wildcard src/*/*.simd.c)
 SOURCES := $(filter-out $(KERNELS),$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) \
            $(foreach level,$(LEVELS),$(KERNELS:%.simd.c=$(BUILD)/%.$(level).o))
-EMBEDDED := $(sort $(shell find lua scripts -name '*.lua'))
+EMBEDDED := $(sort $(shell find lua -name '*.lua') $(wildcard scripts/*.lua data/*.*))
 
-.PHONY: all test clean FORCE
+.PHONY: all build-packages run test sanitize bench clean FORCE
 all: $(BUILD)/ermine
+
+$(OBJECTS): | build-packages
+build-packages:
+	@tools/packages check $(BUILD_PACKAGES)
 
 $(BUILD)/ermine: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -44,8 +59,31 @@ $(BUILD)/embedded_files.h: FORCE
 	@printf '%s\n' $(EMBEDDED) | awk '{ print "EM_FILE(" NR ", \"" $$0 "\")" }' > $@.new
 	@cmp -s $@.new $@ || cp $@.new $@
 
-test: $(BUILD)/ermine
+# These build in a second make, which sees the libraries that the first step installed.
+run:
+	@tools/packages install $(RUN_PACKAGES)
+	@$(MAKE) all
+	$(BUILD)/ermine --out out scripts/sample_size.lua
+
+test:
+	@tools/packages install $(TEST_PACKAGES)
+	@$(MAKE) all
 	$(BUILD)/ermine tests/run.lua $(SPEC)
+
+sanitize:
+	@$(MAKE) test BUILD=$(BUILD)/sanitize \
+	    CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+PYTHON ?= $(BUILD)/peers/bin/python
+bench: $(filter $(BUILD)/peers/%,$(PYTHON))
+	@tools/packages install $(BENCH_PACKAGES)
+	@$(MAKE) all
+	@$(BUILD)/ermine tests/bench/run.lua 'python=$(PYTHON)' 'only=$(ONLY)'
+
+$(BUILD)/peers/bin/python: tests/bench/peers/requirements.txt
+	tools/peer-environment $(BUILD)/peers $<
+
+include tools/lint.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -42,4 +42,42 @@ function support.reference(name)
   return dofile("tests/reference/" .. name .. ".lua")
 end
 
+-- The running executable.
+support.ermine = require("lfs").symlinkattributes("/proc/self/exe", "target")
+
+-- The words as one shell command.
+function support.command(words)
+  local quoted = {}
+  for i, word in ipairs(words) do
+    quoted[i] = "'" .. tostring(word):gsub("'", "'\\''") .. "'"
+  end
+  return table.concat(quoted, " ")
+end
+
+-- Runs a shell command. Returns its stdout and its exit status.
+function support.shell(command)
+  local pipe = assert(io.popen(command))
+  local output = pipe:read "a"
+  local _, how, status = pipe:close()
+  return output, how == "signal" and -status or status
+end
+
+-- A new folder, `.path`, that is removed when the value is closed.
+function support.scratch_folder()
+  local path = support.shell("mktemp -d"):sub(1, -2)
+  return setmetatable({ path = path }, { __close = function() os.execute(support.command { "rm", "-rf", path }) end })
+end
+
+-- Runs ermine with these arguments, and `words.input` on stdin. Returns stdout, stderr and the exit status.
+function support.run(words)
+  local input, errors = os.tmpname(), os.tmpname()
+  assert(io.open(input, "w")):write(words.input or ""):close()
+  local command = support.command { support.ermine, table.unpack(words) }
+  local output, status = support.shell(("%s <%s 2>%s"):format(command, input, errors))
+  local file <close> = assert(io.open(errors))
+  os.remove(input)
+  os.remove(errors)
+  return output, file:read "a", status
+end
+
 return support

@@ -3,12 +3,28 @@
 #include "bind/bind.h"
 
 #include <cblas.h>
+#include <sys/resource.h>
 
 static const char *const LEVELS[] = {"baseline", "avx2", "avx512", NULL};
 
 static int clock_seconds(lua_State *L)
 {
     lua_pushnumber(L, em_clock());
+    return 1;
+}
+
+static double seconds_used(int who)
+{
+    struct rusage used;
+    getrusage(who, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           1e-6 * (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec);
+}
+
+/* cpu_seconds() -> the processor time of this process and of its finished children */
+static int cpu_seconds(lua_State *L)
+{
+    lua_pushnumber(L, seconds_used(RUSAGE_SELF) + seconds_used(RUSAGE_CHILDREN));
     return 1;
 }
 
@@ -45,10 +61,8 @@ void em_bind_machine(lua_State *L)
     em_cpu = em_cpu_best();
     /* BLAS results change with the thread count; cores are used by forked workers instead. */
     openblas_set_num_threads(1);
-    static const luaL_Reg functions[] = {{"clock", clock_seconds},
-                                         {"cpu_levels", cpu_levels},
-                                         {"cpu_level", cpu_level},
-                                         {"blas_kernel", blas_kernel},
-                                         {0}};
+    static const luaL_Reg functions[] = {{"clock", clock_seconds},     {"cpu_seconds", cpu_seconds},
+                                         {"cpu_levels", cpu_levels},   {"cpu_level", cpu_level},
+                                         {"blas_kernel", blas_kernel}, {0}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -23,15 +23,15 @@ function path.next_seed()
   return mix(mix(mix(mix(0, settings.seed), map_key), task_index), seeds) >> 11
 end
 
----The key of a map that starts here, and a guard that returns here when closed.
+---The key of a map that starts here, and a guard that returns here after an error.
 ---@return integer key
 ---@return table guard
 function path.next_map()
   maps = maps + 1
   local key, index = map_key, task_index
   local guard = setmetatable({ maps = maps, seeds = seeds }, {
-    __close = function(self)
-      if map_key ~= key then
+    __close = function(self, failure)
+      if failure or map_key ~= key then
         map_key, task_index, maps, seeds = key, index, self.maps, self.seeds
       end
     end,

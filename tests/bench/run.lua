@@ -1,0 +1,127 @@
+-- Times ermine beside its Python peers on one core and prints a Markdown table.
+--
+-- Each tests/bench/TOPIC.lua returns a list of cases:
+--   name       `only=` is a Lua pattern that is looked for in "TOPIC/name"
+--   task       the name under which peers/TOPIC.py lists its engines; by default `name`
+--   target     the least ratio of the peer's time to ours
+--   inputs     a table, or an untimed function that makes one, of numbers, text, lists and arrays;
+--              the peer gets the same values, with arrays as numpy arrays
+--   run        function(inputs), which is timed and returns our result
+--   score      function(result, inputs), untimed, makes our result comparable with the peer's
+--   tolerance  the two scores (numbers or lists) must agree to this share of their largest entry; or
+--   agree      function(ours, theirs, inputs) says whether they do
+-- The peer's time is that of its fastest engine that agrees. Without `tolerance` or `agree`, all count.
+package.path = "tests/?.lua;" .. package.path
+local core = require "ermine.core"
+local json = require "dkjson"
+local settings = require "ermine.settings"
+local support = require "support"
+
+local FOLDER, RUNS, SLOW_SECONDS = "tests/bench/", 3, 5
+
+local options = { python = "python3", only = "" }
+for _, word in ipairs(arg) do
+  local name, value = word:match "^(%a+)=(.*)"
+  options[name] = value
+end
+
+local function time_ours(case, inputs)
+  local best, result = math.huge, nil
+  for _ = 1, RUNS do
+    collectgarbage()
+    local start = core.cpu_seconds()
+    result = case.run(inputs)
+    best = math.min(best, core.cpu_seconds() - start)
+    if best > SLOW_SECONDS then
+      break
+    end
+  end
+  return best, case.score and case.score(result, inputs) or result
+end
+
+-- Arrays travel as raw files, and floats in hexadecimal, so that both sides see the same bits.
+local function export(value, stem)
+  local kind = core.array_kind(value)
+  if kind then
+    core.write_file(stem, value)
+    return { _file = stem, _shape = { value.rows, kind == "matrix" and value.cols or nil } }
+  elseif math.type(value) == "float" then
+    return { _float = ("%a"):format(value) }
+  elseif type(value) ~= "table" then
+    return value
+  end
+  local copy = {}
+  for key, entry in pairs(value) do
+    copy[key] = export(entry, stem .. "." .. key)
+  end
+  return copy
+end
+
+-- Returns a list of { engine, seconds, score }.
+local function time_peer(topic, case, inputs)
+  local folder <close> = support.scratch_folder()
+  local request = folder.path .. "/request"
+  core.write_file(request, json.encode {
+    task = case.task or case.name,
+    inputs = export(inputs, request),
+    runs = RUNS,
+    slow_seconds = SLOW_SECONDS,
+  })
+  local output, status = support.shell(support.command { options.python, FOLDER .. "peers/harness.py", topic, request })
+  assert(status == 0, "the peer failed")
+  return json.decode(output:match "([^\n]*)\n$")
+end
+
+local function largest(score)
+  if type(score) == "number" then
+    return math.abs(score)
+  end
+  local size = 0
+  for i = 1, #score do
+    size = math.max(size, largest(score[i]))
+  end
+  return size
+end
+
+local function agrees(case, ours, theirs, inputs)
+  if case.agree then
+    return case.agree(ours, theirs, inputs)
+  end
+  return not case.tolerance or pcall(support.near, ours, theirs, case.tolerance * largest(ours))
+end
+
+-- Prints the case's row, and returns whether the sides agreed.
+local function compare(topic, case)
+  local inputs = type(case.inputs) == "function" and case.inputs() or case.inputs or {}
+  local seconds, score = time_ours(case, inputs)
+  local fastest
+  for _, peer in ipairs(time_peer(topic, case, inputs)) do
+    local agreed, why = agrees(case, score, peer.score, inputs)
+    if not agreed then
+      io.stderr:write(("%s/%s: %s (%.3g s) disagrees: %s\n"):format(
+        topic, case.name, peer.engine, peer.seconds, why or ""))
+    elseif not fastest or peer.seconds < fastest.seconds then
+      fastest = peer
+    end
+  end
+  local peer = fastest or { seconds = 0 / 0, engine = "none agrees" }
+  local ratio, target = peer.seconds / seconds, case.target or 2
+  print(("| %s/%s | %.3g | %.3g | %s | %.1f | %g%s |"):format(
+    topic, case.name, seconds, peer.seconds, peer.engine, ratio, target, ratio >= target and "" or " (missed)"))
+  return fastest ~= nil
+end
+
+settings.jobs, settings.quiet = 1, true
+print(("One core, CPU seconds, best of %d; vector level %s, BLAS kernel %s.\n"):format(
+  RUNS, core.cpu_level(), core.blas_kernel()))
+print "| Case | Ours | Peer | Fastest peer | Ratio | Target |\n|---|--:|--:|---|--:|--:|"
+local ran, all_agree = 0, true
+for topic in support.shell("ls " .. FOLDER):gmatch "([%w_]+)%.lua\n" do
+  for _, case in ipairs(topic ~= "run" and dofile(FOLDER .. topic .. ".lua") or {}) do
+    if (topic .. "/" .. case.name):find(options.only) then
+      ran, all_agree = ran + 1, compare(topic, case) and all_agree
+    end
+  end
+end
+assert(ran > 0, "no case matches " .. options.only)
+os.exit(all_agree, true)
