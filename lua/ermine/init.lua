@@ -1,6 +1,7 @@
 -- Each module registers its public functions through ermine.schema.
 require "ermine.arrays"
 require "ermine.machine"
+require "ermine.plot"
 require "ermine.sparse"
 require "ermine.rng"
 

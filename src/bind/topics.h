@@ -2,6 +2,7 @@
 EM_TOPIC(array)
 EM_TOPIC(elementwise)
 EM_TOPIC(linalg)
+EM_TOPIC(plot)
 EM_TOPIC(reduce)
 EM_TOPIC(shape)
 EM_TOPIC(errors)

@@ -1,0 +1,92 @@
+local em = require "ermine"
+local files = require "ermine.files"
+local plot = require "ermine.plot"
+local raises = require("support").raises
+
+local function render(format, given) return plot.render(plot.figure(given), format) end
+
+local function holds(bytes, ...)
+  for _, part in ipairs { ... } do
+    assert(bytes:find(part, 1, true), "missing: " .. part)
+  end
+end
+
+describe("em.plot", function()
+  it("writes each kind of file", function()
+    local stem = os.tmpname()
+    finally(function() os.remove(stem) end)
+    local signs = { PNG = "IEND", svg = "</svg>", pdf = "%%EOF", tex = "\\end{tikzpicture}", gp = "plot $data" }
+    for suffix, sign in pairs(signs) do
+      local path = em.plot { { y = { 1, 4, 9 } }, size = { 300, 200 }, file = stem .. "." .. suffix }
+      local bytes = files.read(path)
+      os.remove(path)
+      holds(bytes, sign)
+      if suffix == "PNG" then
+        assert.same({ 300, 200, 25 }, { (">I4I4"):unpack(bytes, 17) })
+      end
+    end
+  end)
+
+  it("shows text as typed", function()
+    local typed = "`x`1 @m a_b^2 {c} 5%d \\n 'q' ;#$~ ℓ"
+    local svg = render("svg", {
+      { x = { typed .. "T" }, y = { 1 }, label = typed .. "L" }, title = typed .. "H", xlabel = typed .. "X\255",
+    })
+    holds(svg, typed .. "T", typed .. "L", typed .. "H", typed .. "X\u{FFFD}")
+    holds(render("tex", { { y = { 1, 2 } }, title = "a_b 5% $" }), "a\\_b 5\\% \\$")
+    holds(render("tex", { { y = { 1, 2 } }, title = "$a_b$", raw_tex = true }), "$a_b$")
+  end)
+
+  it("draws every style, in panels, also as text", function()
+    local panels = { { z = { { 1, 0 / 0, 3 } } }, { { z = em.eye(3), style = "image" } } }
+    for style in ("line points linespoints dashed dotted steps bars area arrows"):gmatch "%S+" do
+      panels[#panels + 1] = {
+        { y = { 1, 3, 0 / 0, 2, 4 }, low = 0, high = math.huge, style = style, label = style },
+        { y = {}, style = style, label = "empty" },
+      }
+    end
+    for _, format in ipairs { "svg", "text" } do
+      holds(render(format, { panels = panels, columns = 2, title = "All", xlabel = "shared" }), "All", "shared", "arrows")
+    end
+  end)
+
+  it("leaves gaps, and matches colours on request", function()
+    local script = render("gp", { { y = { 1, 2, math.huge, 4 } }, { y = { 5, 6 }, color = 1, style = "dashed" } })
+    holds(script, "1 1 \n2 2 \n\n4 4")
+    assert.equal(2, select(2, script:gsub('lc rgb "\\043\\060\\060\\067\\062B2"', "")))
+  end)
+
+  it("labels log axes of any range", function()
+    local function script(low, high) return render("gp", { { y = { low, high } }, logy = true }) end
+    holds(script(20, 70), '"20" 20 0', '"50" 50 0', '"70" 70 0')
+    holds(script(10, 500), '"20" 20 0', '"" 30 1', '"500" 500 0')
+    holds(script(1e-9, 1), "1e-06 0", "1e-07 1")
+  end)
+
+  it("keeps the legend off the data", function()
+    holds(render("gp", { { y = { 1, 2 }, label = "up" } }), "set key top left")
+    holds(render("gp", { { y = { 2, 1 }, label = "down" } }), "set key top right")
+  end)
+
+  it("hands figures to an interceptor", function()
+    local caught
+    plot.intercept(function(figure) caught = figure end)
+    finally(function() plot.intercept(nil) end)
+    em.plot { { y = { 1, 2 } }, title = "Caught" }
+    holds(plot.render(caught, "text"), "Caught")
+  end)
+
+  it("names the cause of bad input", function()
+    local line = { y = { 1, 2 } }
+    raises(function() em.plot { line, titel = "" } end, "em.plot", "did you mean 'title'")
+    raises(function() em.plot { { x = { 1 }, y = { 1, 2 } } } end, "1 entries in x but 2 in y")
+    raises(function() em.plot { { y = { 1 }, color = "blu" } } end, "did you mean 'blue'")
+    raises(function() em.plot { { y = { 1 }, low = { 0 } } } end, "low with high")
+    raises(function() em.plot { { y = { -1, 0 } }, logy = true } end, "nothing to draw", "positive")
+    raises(function() em.plot { { z = em.eye(3), x = { 1, 2, 9 } } } end, "evenly spaced")
+    raises(function() em.plot {} end, "nothing to draw")
+    raises(function() em.plot { line, file = "a.jpg" } end, "must end in")
+    raises(function() em.plot { line, file = "Makefile/a.gp" } end, "cannot")
+    raises(function() require("ermine.core").gnuplot("nonsense\n" .. ("#\n"):rep(1e5)) end, "invalid command")
+  end)
+end)
