@@ -33,7 +33,7 @@ end
 local limits = pair_of(types.number, "two different numbers, {from, to}", function(a, b) return a ~= b end)
 local pixels = pair_of(types.integer_in(100, 10000), "{width, height} in pixels", function() return true end)
 local vector = types.array_of("vector", { nan = true, empty = true })
-local values = types.either(vector, types.number)
+local values = types.either(vector, types.number_where("a number", function(value) return value == value end))
 local matrix = types.array_of("matrix", { nan = true })
 
 local caption = types.new("text", "string|number", function(value)
