@@ -18,7 +18,7 @@ endif
 COMPILE = -std=c11 -D_GNU_SOURCE -Wall -Wextra -fPIC -fvisibility=hidden -ffp-contract=off \
           -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES) $(CFLAGS)
 INCLUDES := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
-LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lm
+LDLIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
 
 # A *.simd.c file is compiled once for each instruction set; see src/base/simd.h.
 LEVELS := baseline $(if $(filter x86_64,$(shell uname -m)),avx2 avx512)

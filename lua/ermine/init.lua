@@ -1,5 +1,9 @@
 -- Each module registers its public functions through ermine.schema.
 require "ermine.arrays"
+require "ermine.frame.design"
+require "ermine.frame.select"
+require "ermine.frame.summary"
+require "ermine.io.write"
 require "ermine.machine"
 require "ermine.plot"
 require "ermine.sparse"
