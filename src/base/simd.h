@@ -66,10 +66,17 @@ EM_INLINE void em_store(double *to, em_vec x)
 EM_INLINE em_vec em_load_some(const double *from, size_t count, double fill)
 {
     em_vec x = em_splat(fill);
+#if EM_WIDTH == 8
+    return _mm512_mask_loadu_pd(x, (__mmask8)((1U << count) - 1), from);
+#elif EM_WIDTH == 4
+    em_mask wanted = (em_mask){0, 1, 2, 3} < (int64_t)count;
+    return _mm256_blendv_pd(x, _mm256_maskload_pd(from, (__m256i)wanted), (em_vec)wanted);
+#else
     for (size_t k = 0; k < EM_WIDTH; k++)
         if (k < count)
             x[k] = from[k];
     return x;
+#endif
 }
 
 EM_INLINE void em_store_some(double *to, size_t count, em_vec x)

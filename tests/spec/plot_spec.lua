@@ -46,7 +46,8 @@ describe("em.plot", function()
       }
     end
     for _, format in ipairs { "svg", "text" } do
-      holds(render(format, { panels = panels, columns = 2, title = "All", xlabel = "shared" }), "All", "shared", "arrows")
+      local bytes = render(format, { panels = panels, columns = 2, title = "All", xlabel = "shared" })
+      holds(bytes, "All", "shared", "arrows")
     end
   end)
 

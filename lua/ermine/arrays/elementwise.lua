@@ -54,5 +54,5 @@ end
 
 publish("max", "The larger of x and y, entry by entry. More operands may follow.", { "x", "y" }, "{-1, 2}, 0")
 publish("min", "The smaller of x and y, entry by entry. More operands may follow.", { "x", "y" }, "{-1, 2}, 0")
-publish("clip", "Each entry moved into a range.", { "x", "low", "high" }, "{-2, 0.5, 3}, 0, 1", "min(max(x, low), high)")
+publish("clip", "Each entry held in a range.", { "x", "low", "high" }, "{-2, 0.5, 3}, 0, 1", "min(max(x, low), high)")
 publish("where", "x where the condition is true or not 0, else y.", { "condition", "x", "y" }, "{1, 0}, {5, 6}, -1")

@@ -8,10 +8,10 @@ local reduce, shape = core.reduce, core.shape
 local MATRIX, VECTOR = "em.array{{1, 5, 3}, {4, 2, 6}}", "em.array{30, 10, 20}"
 local axis = { "axis", types.integer_in(1, 2), "1 works down each column, 2 along each row", optional = true }
 
----@param spec { name: string, summary: string, args: em.Field[]?, returns: string, example: string, run: function }
+---@param spec em.Spec
 local function method(spec)
   spec.name, spec.self, spec.args = "array:" .. spec.name, core.Array, spec.args or {}
-  schema.publish(spec --[[@as em.Spec]])
+  schema.publish(spec)
 end
 
 local POSITION = "a position; a row and a column for a whole matrix; a vector along an axis"
@@ -99,7 +99,7 @@ for _, plain in ipairs {
   { "argsort", "The positions that sort a vector; ties keep their order.", "a vector", VECTOR, reduce.argsort },
   { "find", "The positions of a vector's entries that are not 0.", "a vector", "em.gt({3, 1, 2}, 1)", shape.find },
 } do
-  local name, summary, returns, subject, run = table.unpack(plain)
+  local name, summary, returns, subject, run = plain[1], plain[2], plain[3], plain[4], plain[5]
   local example = ("print(%s:%s())"):format(subject, name)
   method { name = name, summary = summary, returns = returns, example = example, run = run }
 end

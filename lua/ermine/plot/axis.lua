@@ -127,11 +127,12 @@ local function log_ticks(low, high, most, power)
     return ticks
   end
   local plain = low >= 5e-4 and high < 1e5 and decades < 4
+  local labels_between = decades < math.min(2.2, most / 2.5)
   local stride = math.ceil(decades / most)
   for exponent = math.floor(math.log(low, 10)), math.ceil(math.log(high, 10)) do
     for digit = 1, decades <= 8 and 9 or 1 do
       local value, label = digit * 10.0 ^ exponent, nil
-      if digit == 1 and exponent % stride == 0 or (digit == 2 or digit == 5) and decades < math.min(2.2, most / 2.5) then
+      if digit == 1 and exponent % stride == 0 or (digit == 2 or digit == 5) and labels_between then
         label = plain and ("%g"):format(value) or power:format(digit == 1 and "" or digit .. "×", exponent)
       end
       add(value, label)

@@ -1,9 +1,15 @@
 -- Draws a series of points: lines, marks, bands, bars and arrows.
 local text = require "ermine.plot.text"
 
+---{x, y, low, high}, or {x, y, x2, y2} for an arrow. A bar also has its two sides.
+---@class em.Point
+---@field [integer] number
+---@field left number?
+---@field right number?
+
 ---@class em.Curve
 ---@field series table
----@field runs number[][][] stretches without a gap, of points {x, y, low, high} or {x, y, x2, y2}
+---@field runs em.Point[][] stretches without a gap
 ---@field hidden integer points that a log axis cannot show
 local curve = {}
 
@@ -40,7 +46,7 @@ end
 
 ---Calls `visit(point, previous point of its run)`.
 ---@param drawn em.Curve
----@param visit fun(point: number[], previous: number[]?)
+---@param visit fun(point: em.Point, previous: em.Point?)
 function curve.each(drawn, visit)
   for _, run in ipairs(drawn.runs) do
     for i, point in ipairs(run) do
@@ -102,7 +108,7 @@ end
 
 ---The rows of a data block. `columns` gives the numbers of one, or nothing for a gap.
 ---@param drawn em.Curve
----@param columns fun(point: number[], previous: number[]?): ...
+---@param columns fun(point: em.Point, previous: em.Point?): ...
 ---@return string
 local function rows(drawn, columns)
   local lines, stairs = {}, drawn.series.style == "steps"

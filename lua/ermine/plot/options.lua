@@ -85,8 +85,8 @@ local function check_grid(series)
         errors.fail("%s must have one number for each %s of z, %d", name, name == "x" and "column" or "row", count)
       end
       local slack = 0.01 * math.abs(at[count] - at[1]) / count
-      if count > 1 and not (slack > 0 and core.elementwise.abs(at - core.shape.linspace(at[1], at[count], count)):max() < slack)
-        or core.first_nonfinite(at) then
+      local drift = core.elementwise.abs(at - core.shape.linspace(at[1], at[count], count)):max()
+      if core.first_nonfinite(at) or count > 1 and drift >= slack then
         errors.fail("%s must be evenly spaced for a heat map", name)
       end
     end

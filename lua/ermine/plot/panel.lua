@@ -94,7 +94,8 @@ end
 local function plot_command(scene, device)
   local layers, automatic = {}, 0
   for k, series in ipairs(scene.maps) do
-    layers[k] = device.is_text and heatmap.shaded_layer(series, scene.z, device.room) or heatmap.layer(series, scene.z)
+    layers[k] = device.is_text and heatmap.shaded_layer(series, scene.z, device.room)
+      or heatmap.layer(series, scene.z)
   end
   for k, drawn in ipairs(scene.curves) do
     local color = drawn.series.color or options.palette[automatic % #options.palette + 1]

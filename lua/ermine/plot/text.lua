@@ -44,7 +44,7 @@ local TEX = {
 ---@param value string
 ---@return string
 function text.escape_tex(value)
-  return (value:gsub("[\\^~`<>|#$%%&_{}]", function(sign) return TEX[sign] or "\\" .. sign end))
+  return (value:gsub("[\\^~`<>|#$%%&_{}]", function(sign) return TEX[sign] or ("\\" .. sign) end))
 end
 
 return text
