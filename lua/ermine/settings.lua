@@ -5,6 +5,7 @@
 ---@field jobs integer? worker processes; nil for all usable cores
 ---@field out string? the folder under which relative paths are written
 ---@field quiet boolean hide progress
+---@field script { name: string, summary: string?, words: string[] }? what `em.params` reads
 local settings = { seed = 1, quiet = false }
 
 return settings

@@ -27,7 +27,7 @@ static int load_module(lua_State *L)
     return 1;
 }
 
-void em_preload_embedded(lua_State *L)
+static void preload_modules(lua_State *L)
 {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     int preload = lua_gettop(L);
@@ -42,4 +42,28 @@ void em_preload_embedded(lua_State *L)
         lua_settop(L, preload);
     }
     lua_pop(L, 1);
+}
+
+/* embedded(path) -> its text, or nil */
+static int embedded(lua_State *L)
+{
+    const char *path = luaL_checkstring(L, 1), *text = NULL;
+    for (size_t file = 0; file < sizeof FILES / sizeof *FILES; file++)
+        if (strcmp(FILES[file].path, path) == 0)
+            text = FILES[file].text;
+    lua_pushstring(L, text);
+    return 1;
+}
+
+void em_add_embedded(lua_State *L)
+{
+    preload_modules(L);
+    lua_pushcfunction(L, embedded);
+    lua_setfield(L, -2, "embedded");
+    lua_newtable(L);
+    for (size_t file = 0; file < sizeof FILES / sizeof *FILES; file++) {
+        lua_pushstring(L, FILES[file].path);
+        lua_rawseti(L, -2, (lua_Integer)file + 1);
+    }
+    lua_setfield(L, -2, "embedded_paths");
 }

@@ -1,0 +1,24 @@
+-- The scripts and data files that the executable carries.
+local host = require "ermine.host"
+
+local bundled = {}
+
+---@param path string such as "data/NAME.csv"
+---@return string? text
+function bundled.read(path)
+  return host.embedded(path)
+end
+
+---The sorted names, without the extension, of the files FOLDER/NAME.EXTENSION.
+---@param folder string
+---@param extension string
+---@return string[]
+function bundled.names(folder, extension)
+  local names = {}
+  for _, path in ipairs(host.embedded_paths) do
+    names[#names + 1] = path:match(("^%s/(.*)%%.%s$"):format(folder, extension))
+  end
+  return names
+end
+
+return bundled

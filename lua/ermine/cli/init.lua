@@ -1,0 +1,81 @@
+-- The `ermine` command.
+local bundled = require "ermine.bundled"
+local core = require "ermine.core"
+local errors = require "ermine.errors"
+local exit = require "ermine.cli.exit"
+local flags = require "ermine.cli.flags"
+local protect = require "ermine.cli.protect"
+local settings = require "ermine.settings"
+
+local VERSION = "0.1.0"
+
+---A script's first comment line.
+---@param text string
+---@return string?
+local function summary(text)
+  return ("\n" .. text):match "\n%-%-+ *([^\r\n]+)"
+end
+
+local function list_scripts()
+  for _, name in ipairs(bundled.names("scripts", "lua")) do
+    print(("%-22s %s"):format(name, summary(bundled.read("scripts/" .. name .. ".lua") or "")))
+  end
+end
+
+---@param name string
+---@return string
+local function read_script(name)
+  local text = name == "-" and io.stdin:read "a" or bundled.read("scripts/" .. name .. ".lua")
+  if text then
+    return text
+  end
+  local file <close>, why = io.open(name, "rb")
+  if file then
+    text, why = file:read "a"
+    why = why and name .. ": " .. why
+  end
+  local hint = name:find "/" and "" or errors.suggest(name, bundled.names("scripts", "lua"))
+  return text or exit.with(2, "cannot read " .. why .. hint)
+end
+
+---@param text string
+---@param name string
+---@param ... string
+local function run_chunk(text, name, ...)
+  local chunk, why = load(text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""), name, "t")
+  return (chunk or error(why, 0))(...)
+end
+
+---@param argv string[]
+local function main(argv)
+  local plan = flags.parse(argv)
+  if plan.help or plan.version then
+    return print(plan.help and flags.usage or "ermine " .. VERSION)
+  elseif plan.list then
+    return list_scripts()
+  end
+  if not plan.script and #plan.code == 0 and not plan.interactive then
+    plan.interactive = core.is_terminal(io.stdin)
+    plan.script = not plan.interactive and "-" or nil
+  end
+  _G.em = require "ermine"
+  _G.help = _G.em.help
+  _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
+  local text = plan.script and read_script(plan.script)
+  settings.script = { name = plan.script or "-e CODE", summary = text and summary(text), words = plan.words }
+  for _, code in ipairs(plan.code) do
+    run_chunk(code, "=(command line)")
+  end
+  if text then
+    run_chunk(text, plan.script == "-" and "=stdin" or "@" .. plan.script, table.unpack(plan.words))
+  end
+  if plan.interactive then
+    require "ermine.cli.repl"()
+  end
+end
+
+---@param argv string[]
+---@return integer status
+return function(argv)
+  return protect(main, argv)
+end
