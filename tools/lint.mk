@@ -32,6 +32,6 @@ lint-types:
 	@command -v $(LUALS) >/dev/null || \
 	    { echo 'lua-language-server is not on PATH; see docs/development.md' >&2; exit 1; }
 	@mkdir -p $(BUILD)/luals
-	@$(LUALS) --check . --logpath $(BUILD)/luals --metapath $(BUILD)/luals/meta > $(BUILD)/luals/report || \
+	@$(LUALS) --check . --logpath $(abspath $(BUILD))/luals > $(BUILD)/luals/report || \
 	    grep -q 'problems found' $(BUILD)/luals/report
 	@! tr '\r' '\n' < $(BUILD)/luals/report | sed 's/\x1b\[[0-9;]*m//g' | grep -F $(TYPED_FILES:%=-e %:)

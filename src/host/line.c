@@ -2,22 +2,24 @@
 
 #include "base/context.h"
 
+#include <errno.h>
 #include <lauxlib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <readline/history.h>
 #include <readline/readline.h>
 
 static int read_key(FILE *stream)
 {
-    (void)stream;
-    unsigned char key = 0;
-    if (!em_stop_signal && fread(&key, 1, 1, stdin) == 1)
-        return key;
-    clearerr(stdin);
-    if (!em_stop_signal)
-        return EOF;
+    while (!em_stop_signal) {
+        unsigned char key = 0;
+        ssize_t got = read(fileno(stream), &key, 1);
+        if (got >= 0 || errno != EINTR)
+            return got == 1 ? key : EOF;
+        rl_check_signals(); /* passes the signal on to our handler */
+    }
     rl_replace_line("", 1);
     rl_done = 1;
     return '\n';
@@ -25,11 +27,8 @@ static int read_key(FILE *stream)
 
 int em_read_line(lua_State *L)
 {
-    if (rl_getc_function != read_key) {
-        rl_readline_name = "ermine";
-        rl_getc_function = read_key;
-        (void)setvbuf(stdin, NULL, _IONBF, 0); /* readline also polls the descriptor */
-    }
+    rl_readline_name = "ermine";
+    rl_getc_function = read_key;
     char *line = readline(luaL_checkstring(L, 1));
     if (line && *line)
         add_history(line);

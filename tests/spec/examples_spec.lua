@@ -18,9 +18,12 @@ describe("the example of", function()
   for value, spec in pairs(schema.specs) do
     if type(value) == "function" then
       it(spec.name .. " runs, and its help prints", function()
+        local printed = stub(_G, "print")
+        finally(function() printed:revert() end)
         local scope = setmetatable({ em = em, print = tostring }, { __index = _G })
         assert(load(spec.example, "=" .. spec.name, "t", scope))()
-        assert.has_no_error(function() em.help(value) end)
+        em.help(value)
+        assert.matches(spec.summary, printed.calls[#printed.calls].vals[1], 1, true)
       end)
     end
   end
