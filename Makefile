@@ -3,7 +3,7 @@ CFLAGS ?= -O2 -g
 LIBRARIES := lua5.4 openblas lapacke sleef readline
 
 # Debian packages
-BUILD_PACKAGES := gcc libc6-dev pkgconf liblua5.4-dev libopenblas-dev liblapacke-dev libsleef-dev \
+BUILD_PACKAGES := gcc libc6-dev pkgconf liblua5.4-dev libopenblas-dev liblapacke-dev libsleef-dev libcsv-dev \
                   libreadline-dev
 RUN_PACKAGES := $(BUILD_PACKAGES) gnuplot-nox
 TEST_PACKAGES := $(RUN_PACKAGES) lua-busted lua-filesystem

@@ -1,6 +1,9 @@
-/* Whole files, and arrays as raw bytes. */
+/* Writing whole files, and reading the bytes of LIBSVM and .npy files. */
 #include "bind/bind.h"
+#include "bind/sparse.h"
 #include "io/file.h"
+#include "io/libsvm.h"
+#include "io/npy.h"
 
 /* write_file(path, piece, ...) where a piece is a string or an array */
 static int write_file(lua_State *L)
@@ -21,8 +24,39 @@ static int write_file(lua_State *L)
     return 0;
 }
 
+/* libsvm_read(text, base, cols) -> X, y */
+static int libsvm_read(lua_State *L)
+{
+    em_bytes text;
+    text.data = luaL_checklstring(L, 1, &text.size);
+    int base = (int)luaL_optinteger(L, 2, -1);
+    size_t cols = (size_t)luaL_optinteger(L, 3, 0), rows = 0, entries = 0;
+    em_libsvm_capacity(text, &rows, &entries);
+    em_context *ctx = em_lua_context(L);
+    em_sparse *x = em_lua_push_sparse(L, rows, 0, entries);
+    em_array *y = em_lua_push_vector(L, rows);
+    em_lua_check(L, ctx, em_libsvm_read(ctx, text, base, cols, x, y->data));
+    y->rows = x->rows;
+    return 2;
+}
+
+/* npy_read(bytes) -> array */
+static int npy_read(lua_State *L)
+{
+    em_bytes file;
+    file.data = luaL_checklstring(L, 1, &file.size);
+    em_context *ctx = em_lua_context(L);
+    em_npy npy;
+    em_lua_check(L, ctx, em_npy_open(ctx, file, &npy));
+    em_array *array = em_lua_push_matrix(L, npy.rows, npy.cols);
+    array->is_matrix = npy.is_matrix;
+    em_lua_check(L, ctx, em_npy_entries(ctx, &npy, array->data));
+    return 1;
+}
+
 void em_bind_files(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"write_file", write_file}, {0}};
+    static const luaL_Reg functions[] = {
+        {"write_file", write_file}, {"libsvm_read", libsvm_read}, {"npy_read", npy_read}, {0}};
     luaL_setfuncs(L, functions, 0);
 }
