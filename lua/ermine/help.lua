@@ -65,7 +65,7 @@ end
 ---Every public function, class and namespace, by name.
 ---@return table<string, any>
 local function topics()
-  local found = { em = schema.em }
+  local found = { em = schema.em } ---@type table<string, any>
   for value, spec in pairs(schema.specs) do
     found[spec.name] = value
     local namespace = spec.name:match "^em%.([%w_]+)%."
@@ -77,7 +77,7 @@ local function topics()
 end
 
 ---@param topic any
----@return string
+---@return string?
 local function describe(topic)
   local known = topics()
   if type(topic) == "string" then

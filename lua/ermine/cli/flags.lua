@@ -30,21 +30,23 @@ local NAMES = { "--seed", "--jobs", "--out", "--quiet", "--list", "--version", "
 ---@param text string?
 local function set(name, text)
   if name == "quiet" then
-    settings.quiet = not text or exit.with(2, "--quiet takes no value")
+    settings.quiet = true
+    return text and exit.with(2, "--quiet takes no value")
   elseif not text or text == "" then
     exit.with(2, ("--%s needs a value"):format(name))
   elseif NUMBERS[name] then
     settings[name] = NUMBERS[name].convert(tonumber(text))
       or exit.with(2, ("--%s must be %s; got '%s'"):format(name, NUMBERS[name].description, text))
   else
-    settings[name] = text
+    settings.out = text
   end
 end
 
 ---@param argv string[]
 ---@return table plan `code`, `script`, its `words`, and the switches
 function flags.parse(argv)
-  local plan, position, literal = { code = {}, words = {} }, 0, false
+  local plan = { code = {}, words = {} } ---@type table<string, any>
+  local position, literal = 0, false
   local function take()
     position = position + 1
     return argv[position]
