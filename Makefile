@@ -4,7 +4,7 @@ LIBRARIES := lua5.4 openblas lapacke sleef readline
 
 # Debian packages
 BUILD_PACKAGES := gcc libc6-dev pkgconf liblua5.4-dev libopenblas-dev liblapacke-dev libsleef-dev libcsv-dev \
-                  libreadline-dev
+                  libreadline-dev lua5.4
 RUN_PACKAGES := $(BUILD_PACKAGES) gnuplot-nox
 TEST_PACKAGES := $(RUN_PACKAGES) lua-busted lua-filesystem
 BENCH_PACKAGES := $(TEST_PACKAGES) lua-dkjson
@@ -29,12 +29,14 @@ KERNELS := $(wildcard src/*/*.simd.c)
 SOURCES := $(filter-out $(KERNELS),$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) \
            $(foreach level,$(LEVELS),$(KERNELS:%.simd.c=$(BUILD)/%.$(level).o))
-EMBEDDED := $(sort $(shell find lua -name '*.lua') $(wildcard scripts/*.lua data/*.*))
+LUAC ?= luac5.4
+MODULES := $(patsubst %,$(BUILD)/%c,$(shell find lua -name '*.lua'))
+EMBEDDED := $(sort $(MODULES) $(wildcard scripts/*.lua data/*.*))
 
 .PHONY: all build-packages run test sanitize bench clean FORCE
 all: $(BUILD)/ermine
 
-$(OBJECTS): | build-packages
+$(OBJECTS) $(MODULES): | build-packages
 build-packages:
 	@tools/packages check $(BUILD_PACKAGES)
 
@@ -52,11 +54,18 @@ $$(BUILD)/%.$(1).o: %.simd.c
 endef
 $(foreach level,$(LEVELS),$(eval $(call KERNEL_RULE,$(level))))
 
+# Compiling the library at each start would take most of the start-up time.
+$(BUILD)/lua/%.luac: lua/%.lua
+	@mkdir -p $(@D)
+	cd lua && $(LUAC) -o $(abspath $@) $*.lua
+
 $(BUILD)/src/host/embedded.o: export CCACHE_DISABLE = 1
 $(BUILD)/src/host/embedded.o: $(BUILD)/embedded_files.h $(EMBEDDED)
 $(BUILD)/embedded_files.h: FORCE
 	@mkdir -p $(@D)
-	@printf '%s\n' $(EMBEDDED) | awk '{ print "EM_FILE(" NR ", \"" $$0 "\")" }' > $@.new
+	@printf '%s\n' $(EMBEDDED) | awk -v build='$(BUILD)/' \
+	    '{ name = index($$0, build) == 1 ? substr($$0, length(build) + 1) : $$0; \
+	       printf "EM_FILE(%d, \"%s\", \"%s\")\n", NR, name, $$0 }' > $@.new
 	@cmp -s $@.new $@ || cp $@.new $@
 
 # These build in a second make, which sees the libraries that the first step installed.

@@ -1,27 +1,32 @@
 #include "host/embedded.h"
 
 #include <lauxlib.h>
+#include <stdint.h>
 #include <string.h>
 
-#define EM_FILE(number, path)                                                                      \
-    __asm__(".pushsection .rodata\nem_file_" #number ":\n.incbin \"" path "\"\n.byte 0\n"          \
-            ".popsection");                                                                        \
-    extern const char em_file_##number[] __attribute__((visibility("hidden")));
+#define EM_FILE(number, path, file)                                                                \
+    __asm__(".pushsection .rodata\nem_file_" #number ":\n.incbin \"" file "\"\nem_end_" #number    \
+            ":\n.popsection");                                                                     \
+    __attribute__((visibility("hidden"))) extern const char em_file_##number[], em_end_##number[];
 #include "embedded_files.h"
 #undef EM_FILE
 
 static const struct {
-    const char *path, *text;
+    const char *path, *start, *end;
 } FILES[] = {
-#define EM_FILE(number, path) {path, em_file_##number},
+#define EM_FILE(number, path, file) {path, em_file_##number, em_end_##number},
 #include "embedded_files.h"
 };
+
+static size_t size_of(size_t file)
+{
+    return (uintptr_t)FILES[file].end - (uintptr_t)FILES[file].start;
+}
 
 static int load_module(lua_State *L)
 {
     lua_Integer file = lua_tointeger(L, lua_upvalueindex(1));
-    const char *name = lua_pushfstring(L, "@%s", FILES[file].path + strlen("lua/"));
-    if (luaL_loadbuffer(L, FILES[file].text, strlen(FILES[file].text), name) != LUA_OK)
+    if (luaL_loadbuffer(L, FILES[file].start, size_of((size_t)file), FILES[file].path) != LUA_OK)
         return lua_error(L);
     lua_call(L, 0, 1);
     return 1;
@@ -34,8 +39,8 @@ static void preload_modules(lua_State *L)
     for (size_t file = 0; file < sizeof FILES / sizeof *FILES; file++) {
         if (strncmp(FILES[file].path, "lua/", strlen("lua/")) != 0)
             continue;
-        const char *stem = luaL_gsub(L, FILES[file].path + strlen("lua/"), "/init.lua", "");
-        luaL_gsub(L, luaL_gsub(L, stem, ".lua", ""), "/", ".");
+        const char *stem = luaL_gsub(L, FILES[file].path + strlen("lua/"), "/init.luac", "");
+        luaL_gsub(L, luaL_gsub(L, stem, ".luac", ""), "/", ".");
         lua_pushinteger(L, (lua_Integer)file);
         lua_pushcclosure(L, load_module, 1);
         lua_settable(L, preload);
@@ -47,11 +52,11 @@ static void preload_modules(lua_State *L)
 /* embedded(path) -> its text, or nil */
 static int embedded(lua_State *L)
 {
-    const char *path = luaL_checkstring(L, 1), *text = NULL;
+    const char *path = luaL_checkstring(L, 1);
+    lua_pushnil(L);
     for (size_t file = 0; file < sizeof FILES / sizeof *FILES; file++)
         if (strcmp(FILES[file].path, path) == 0)
-            text = FILES[file].text;
-    lua_pushstring(L, text);
+            lua_pushlstring(L, FILES[file].start, size_of(file));
     return 1;
 }
 

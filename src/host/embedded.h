@@ -4,7 +4,7 @@
 
 #include <lua.h>
 
-/* Makes every file under lua/ available to `require`; each is compiled when first required.
+/* Makes every file under lua/ available to `require`; each is loaded when first required.
  * Adds `embedded` and `embedded_paths` to the table on top of the stack. */
 void em_add_embedded(lua_State *L);
 

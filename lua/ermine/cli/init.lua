@@ -58,7 +58,9 @@ local function main(argv)
     plan.interactive = core.is_terminal(io.stdin)
     plan.script = not plan.interactive and "-" or nil
   end
+  collectgarbage "stop" -- nearly all that the library makes as it loads stays alive
   _G.em = require "ermine"
+  collectgarbage "restart"
   _G.help = _G.em.help
   _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
   local text = plan.script and read_script(plan.script)
