@@ -1,7 +1,8 @@
 local em = require "ermine"
 local files = require "ermine.files"
 local plot = require "ermine.plot"
-local raises = require("support").raises
+local support = require "support"
+local raises = support.raises
 
 local function render(format, given) return plot.render(plot.figure(given), format) end
 
@@ -77,6 +78,11 @@ describe("em.plot", function()
     holds(plot.render(caught, "text"), "Caught")
   end)
 
+  it("says when gnuplot is missing", function()
+    local command = support.command { "env", "PATH=/nonexistent", support.ermine, "-e", "em.plot{{y = {1, 2}}}" }
+    holds(support.shell(command .. " 2>&1"), "em.plot: gnuplot is not installed")
+  end)
+
   it("names the cause of bad input", function()
     local line = { y = { 1, 2 } }
     raises(function() em.plot { line, titel = "" } end, "em.plot", "did you mean 'title'")
@@ -85,6 +91,7 @@ describe("em.plot", function()
     raises(function() em.plot { { y = { 1 }, low = { 0 } } } end, "low with high")
     raises(function() em.plot { { y = { -1, 0 } }, logy = true } end, "nothing to draw", "positive")
     raises(function() em.plot { { z = em.eye(3), x = { 1, 2, 9 } } } end, "evenly spaced")
+    raises(function() em.plot { { y = { 1 }, style = "arrows" } } end, "two points")
     raises(function() em.plot {} end, "nothing to draw")
     raises(function() em.plot { line, file = "a.jpg" } end, "must end in")
     raises(function() em.plot { line, file = "Makefile/a.gp" } end, "cannot")

@@ -115,6 +115,9 @@ local function plot_command(scene, device)
       end
     end
   end
+  if not blocks[1] then
+    errors.fail "there is nothing to draw: an arrow needs two points, or finite dx and dy"
+  end
   return table.concat(blocks) .. "plot " .. table.concat(clauses, ", \\\n  ")
 end
 
