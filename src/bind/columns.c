@@ -1,5 +1,4 @@
 /* Whole-column work for frames. A column is a vector or a list of strings. */
-#include "base/order.h"
 #include "bind/bind.h"
 
 #include <math.h>
@@ -11,29 +10,6 @@ static const double *key_at(lua_State *L, int keys, lua_Integer k, size_t rows)
     luaL_argcheck(L, em_array_size(key) == rows, keys, "keys differ in length");
     lua_pop(L, 1);
     return key->data;
-}
-
-/* row_order(rows, keys, descending) -> the positions of the rows, sorted by the list of vectors */
-static int row_order(lua_State *L)
-{
-    size_t rows = (size_t)luaL_checkinteger(L, 1);
-    luaL_checktype(L, 2, LUA_TTABLE);
-    luaL_checktype(L, 3, LUA_TTABLE);
-    em_context *ctx = em_lua_context(L);
-    double *positions = em_lua_push_vector(L, rows)->data;
-    uint32_t *order = EM_NEW(ctx, uint32_t, rows);
-    em_lua_check(L, ctx, ctx->status);
-    for (size_t i = 0; i < rows; i++)
-        order[i] = (uint32_t)i;
-    for (lua_Integer k = luaL_len(L, 2); k >= 1; k--) {
-        lua_rawgeti(L, 3, k);
-        bool descending = lua_toboolean(L, -1);
-        lua_pop(L, 1);
-        em_lua_check(L, ctx, em_order_by(ctx, rows, key_at(L, 2, k, rows), descending, order));
-    }
-    for (size_t i = 0; i < rows; i++)
-        positions[i] = order[i] + 1.0;
-    return 1;
 }
 
 /* run_starts(rows, keys) -> the positions at which any of the vectors changes, 1 included */
@@ -125,12 +101,9 @@ static int side_by_side(lua_State *L)
 
 void em_bind_columns(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"row_order", row_order},
-                                         {"run_starts", run_starts},
-                                         {"take_texts", take_texts},
-                                         {"present_entries", present_entries},
-                                         {"look_up", look_up},
-                                         {"side_by_side", side_by_side},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"run_starts", run_starts},           {"take_texts", take_texts},
+        {"present_entries", present_entries}, {"look_up", look_up},
+        {"side_by_side", side_by_side},       {0}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -18,7 +18,8 @@ typedef enum { EM_CELL_MISSING, EM_CELL_NUMBER, EM_CELL_TEXT } em_cell_kind;
 em_cell_kind em_cell_read(em_bytes cell, const em_cell_style *style, double *value);
 
 /* Whether text is written after an apostrophe, the spreadsheets' mark for text: it is if, less
- * its own leading apostrophes, it would pass for a formula, a number or a missing value. */
+ * its own leading apostrophes, it would pass for a formula, a comment, a number or a missing
+ * value. */
 bool em_cell_needs_mark(em_bytes text);
 
 /* The text without that mark. */

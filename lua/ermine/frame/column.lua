@@ -83,4 +83,16 @@ function column.codes(values)
   return core.look_up(values, codes), levels
 end
 
+---The positions of the rows, in stable order of some vectors of codes. The first decides first.
+---@param count integer
+---@param codes em.Array[]
+---@return em.Array
+function column.order(count, codes)
+  local order = #codes > 0 and codes[#codes]:argsort() or core.shape.ones(count):cumsum()
+  for k = #codes - 1, 1, -1 do
+    order = order:take(codes[k]:take(order):argsort())
+  end
+  return order
+end
+
 return column

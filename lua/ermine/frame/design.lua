@@ -41,7 +41,7 @@ local function usable_rows(data, names, missing)
     local values = column.codes(frame.column(data, name))
     local row, _, value = core.first_nonfinite(values, false)
     if row and missing == "error" and value ~= value then
-      errors.fail("row %d of column '%s' is missing; set missing to \"drop\" or \"mean\", or drop the column", row, name)
+      errors.fail("row %d of column '%s' is missing; drop the column, or set missing to 'drop' or 'mean'", row, name)
     elseif row then
       local infinite = op.eq(op.abs(values), math.huge):find()[1]
       if infinite then
@@ -68,7 +68,7 @@ local function check_levels(name, levels, count)
     spelt[plain] = level
   end
   if #levels > MOST_LEVELS or #levels > math.max(count / 2, 5) then
-    errors.fail("column '%s' has %d different texts, such as '%s'; drop it or make it numbers", name, #levels, levels[1])
+    errors.fail("column '%s' has %d distinct texts, such as '%s'; drop it or use numbers", name, #levels, levels[1])
   end
 end
 
@@ -81,7 +81,7 @@ local function labels(name, values, positive)
   check_levels(name, levels, #values)
   if #levels < 2 or #levels > 2 and not positive then
     local hint = #levels > 2 and "; name one in positive to set it against the rest" or ""
-    errors.fail("target '%s' has %d class(es), not two: %.200s%s", name, #levels, table.concat(levels, ", "), hint)
+    errors.fail("target '%s' has %d class(es), not two: %.99s%s", name, #levels, table.concat(levels, ", "), hint)
   end
   for code, level in ipairs(levels) do
     if level == (positive or levels[2]) then

@@ -34,6 +34,7 @@ end
 
 ---@param name any
 ---@param given any
+---@param count integer? the length of a list that may end in nil
 ---@return em.Column
 local function checked(name, given, count)
   local values, why

@@ -109,13 +109,14 @@ frame.method {
   returns = "a frame",
   example = 'print(f:sort({ "method", "n" }, { descending = "n" }))',
   run = function(self, by, o)
-    local codes, descending, place = {}, {}, {}
+    local codes, place = {}, {}
     for k, name in ipairs(by) do
-      codes[k], descending[k], place[name] = column.codes(frame.column(self, name)), o.descending == true, k
+      codes[k], place[name] = column.codes(frame.column(self, name)), place[name] or k
     end
-    for _, name in ipairs(type(o.descending) == "table" and o.descending or {}) do
-      descending[place[name] or errors.fail("descending names '%s', which is not in by", name)] = true
+    for _, name in ipairs(o.descending == true and by or o.descending or {}) do
+      local k = place[name] or errors.fail("descending names '%s' twice, or it is not in by", name)
+      codes[k], place[name] = -codes[k], nil
     end
-    return take(self, core.row_order(#self, codes, descending))
+    return take(self, column.order(#self, codes))
   end,
 }

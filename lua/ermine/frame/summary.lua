@@ -32,7 +32,7 @@ end
 ---@return any[]
 local function summarise_runs(self, name, request, order, starts)
   if type(request) ~= "table" or type(request[1]) ~= "string" or #request ~= 2 then
-    errors.fail("option '%s' must be {column, statistic}%s", name, errors.suggest(name, { "by" }):match "^; did.*" or "")
+    errors.fail("option '%s' must be {column, statistic}", name)
   end
   local values = frame.column(self, request[1])
   local how, why = statistic.convert(request[2])
@@ -62,7 +62,7 @@ frame.method {
     for k, name in ipairs(names) do
       codes[k] = column.codes(frame.column(self, name))
     end
-    local order = core.row_order(#self, codes, {})
+    local order = column.order(#self, codes)
     for k = 1, #codes do
       codes[k] = column.take(codes[k], order)
     end

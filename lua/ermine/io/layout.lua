@@ -69,7 +69,7 @@ local function drop_titles(rows)
     width = #row == usual and math.max(width, extent(row)) or width
   end
   while #rows > 1 and kind(rows[1][1]) == "text" do
-    local comment = rows[1][1]:find "^#"
+    local comment = rows[1][1]:find "^# "
     local narrow = extent(rows[1]) < width and (#rows[1] < usual or extent(rows[1]) <= 2)
     if not (narrow or extent(rows[1]) > usual or comment and count_kind(rows[2], "number") == 0) then
       break

@@ -20,6 +20,7 @@ local function read_text(name)
   return text:find "^\u{feff}" and text:sub(4) or text
 end
 
+local separator = types.one_of(",", ";", "\t", "|", ":", " ")
 local words = types.new("text, or a list of it", "string|string[]", frame.names.convert)
 
 schema.define {
@@ -27,7 +28,7 @@ schema.define {
   summary = "Reads a table of numbers and text, and works out its separator, decimal mark and header.",
   args = { path },
   options = {
-    { "separator", types.one_of(",", ";", "\t", "|", ":", " "), 'between cells; " " is a run of spaces', optional = true },
+    { "separator", separator, 'between cells; " " is a run of spaces', optional = true },
     { "decimal", types.one_of(".", ","), "the decimal mark", optional = true },
     { "header", types.boolean, "whether the first row holds names; without it they are x1, x2, ...", optional = true },
     { "skip", types.integer_in(0, 1 << 31), "lines to pass over first", optional = true },
