@@ -40,14 +40,22 @@ static int libsvm_read(lua_State *L)
     return 2;
 }
 
-/* npy_read(bytes) -> array */
+/* npy_read(file, size) -> array. The file is read into an array, which can often stay the result.
+ */
 static int npy_read(lua_State *L)
 {
-    em_bytes file;
-    file.data = luaL_checklstring(L, 1, &file.size);
+    const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    luaL_argcheck(L, stream->closef, 1, "closed file");
+    size_t size = (size_t)luaL_checkinteger(L, 2);
     em_context *ctx = em_lua_context(L);
+    em_array *buffer = em_lua_push_vector(L, size / sizeof(double) + 1);
+    em_bytes file = {(char *)buffer->data, fread(buffer->data, 1, size, stream->f)};
     em_npy npy;
     em_lua_check(L, ctx, em_npy_open(ctx, file, &npy));
+    if (em_npy_is_native(&npy) && npy.rows * npy.cols > 0) {
+        *buffer = (em_array){(double *)npy.data, npy.rows, npy.cols, npy.is_matrix};
+        return 1;
+    }
     em_array *array = em_lua_push_matrix(L, npy.rows, npy.cols);
     array->is_matrix = npy.is_matrix;
     em_lua_check(L, ctx, em_npy_entries(ctx, &npy, array->data));

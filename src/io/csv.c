@@ -8,11 +8,15 @@
 
 enum { CHUNK = 1 << 14, MAX_CELLS = 1 << 20 };
 
+/* May take a whole line itself, and then returns its length; else 0. */
+typedef size_t line_shortcut(void *state, em_bytes rest, size_t line);
+
 typedef struct {
     em_context *ctx;
     em_csv_visitor *visit;
+    line_shortcut *shortcut;
     void *state;
-    bool by_spaces, done, after_return;
+    bool by_spaces, done, after_return, within_line;
     size_t line, count, used;
     em_bytes *cells;
     char *bytes; /* of this row's cells */
@@ -56,27 +60,44 @@ static void end_row(int terminator, void *data)
     }
     scan->line += !(terminator == '\n' && scan->after_return && scan->count == 0);
     scan->after_return = terminator == '\r';
+    scan->within_line = terminator != '\n';
     scan->count = scan->used = 0;
 }
 
-static void parse(struct csv_parser *parser, em_bytes text, scanner *scan)
+/* Gives libcsv the text up to the next line feed, and returns how much that was. */
+static size_t feed(struct csv_parser *parser, em_bytes rest, scanner *scan)
 {
-    for (size_t at = 0; at < text.size && !scan->done; at += CHUNK) {
-        size_t size = text.size - at < CHUNK ? text.size - at : CHUNK;
-        /* libcsv grows its buffer by a fixed step, which would be quadratic in a long cell. */
-        csv_set_blk_size(parser, csv_get_buffer_size(parser) + CHUNK);
-        if (em_poll(scan->ctx) != EM_OK ||
-            csv_parse(parser, text.data + at, size, end_cell, end_row, scan) != size)
-            return;
-    }
-    if (!scan->done)
-        csv_fini(parser, end_cell, end_row, scan);
+    size_t size = rest.size < CHUNK ? rest.size : CHUNK;
+    const char *line_feed = memchr(rest.data, '\n', size);
+    size = line_feed ? (size_t)(line_feed - rest.data) + 1 : size;
+    /* libcsv grows its buffer by a fixed step, which would be quadratic in a long cell. */
+    csv_set_blk_size(parser, csv_get_buffer_size(parser) + CHUNK);
+    scan->within_line = true;
+    csv_parse(parser, rest.data, size, end_cell, end_row, scan);
+    return size;
 }
 
-em_status em_csv_scan(em_context *ctx, em_bytes text, char separator, em_csv_visitor *visit,
-                      void *state)
+static void parse(struct csv_parser *parser, em_bytes rest, scanner *scan)
 {
-    scanner scan = {ctx, visit, state, .by_spaces = separator == ' ', .line = 1};
+    while (!scan->done && !csv_error(parser) && em_poll(scan->ctx) == EM_OK) {
+        if (rest.size == 0) {
+            csv_fini(parser, end_cell, end_row, scan);
+            return;
+        }
+        size_t size = scan->shortcut && !scan->within_line
+                          ? scan->shortcut(scan->state, rest, scan->line)
+                          : 0;
+        scan->line += size > 0;
+        size = size ? size : feed(parser, rest, scan);
+        rest = (em_bytes){rest.data + size, rest.size - size};
+    }
+}
+
+static em_status scan_rows(em_bytes text, char separator, scanner scan)
+{
+    em_context *ctx = scan.ctx;
+    scan.by_spaces = separator == ' ';
+    scan.line = 1;
     scan.cells = EM_NEW(ctx, em_bytes, text.size < MAX_CELLS ? text.size + 1 : MAX_CELLS);
     scan.bytes = EM_NEW(ctx, char, text.size);
     EM_TRY(ctx->status);
@@ -94,6 +115,12 @@ em_status em_csv_scan(em_context *ctx, em_bytes text, char separator, em_csv_vis
     return error ? em_fail(ctx, EM_NO_MEMORY, "%s", csv_strerror(error)) : ctx->status;
 }
 
+em_status em_csv_scan(em_context *ctx, em_bytes text, char separator, em_csv_visitor *visit,
+                      void *state)
+{
+    return scan_rows(text, separator, (scanner){.ctx = ctx, .visit = visit, .state = state});
+}
+
 size_t em_csv_capacity(em_bytes text, size_t width)
 {
     size_t lines = count_lines(text), full_rows = text.size / width;
@@ -103,6 +130,7 @@ size_t em_csv_capacity(em_bytes text, size_t width)
 typedef struct {
     em_context *ctx;
     em_csv_table *table;
+    size_t bare_rows;
     char *spare; /* where the next text is kept */
 } reader;
 
@@ -152,12 +180,48 @@ static bool read_row(void *state, const em_csv_row *row)
     return true;
 }
 
+/* A line of nothing but numbers and separators needs no CSV parser. */
+static size_t read_bare_numbers(void *state, em_bytes rest, size_t line)
+{
+    reader *read = state;
+    em_csv_table *table = read->table;
+    const char *at = rest.data, *end = rest.data + rest.size;
+    if (line < table->first_line)
+        return 0;
+    for (size_t j = 0; j < table->width; j++) {
+        double *numbers = table->columns[j].numbers;
+        at = numbers ? em_decimal_read(at, end, table->style.point, &numbers[table->rows]) : NULL;
+        if (!at || at == end)
+            return 0;
+        bool last = j + 1 == table->width;
+        at += last && *at == '\r' && at + 1 < end;
+        if (*at++ != (last ? '\n' : table->separator))
+            return 0;
+    }
+    read->bare_rows++;
+    table->rows++;
+    table->last_line = line;
+    return (size_t)(at - rest.data);
+}
+
 em_status em_csv_read(em_context *ctx, em_bytes text, em_csv_table *table)
 {
-    reader read = {ctx, table, EM_NEW(ctx, char, text.size)};
+    reader read = {ctx, table, 0, EM_NEW(ctx, char, text.size)};
     EM_TRY(ctx->status);
     table->rows = 0;
-    return em_csv_scan(ctx, text, table->separator, read_row, &read);
+    /* The user's own words for missing may be numbers. */
+    bool plain =
+        table->style.missing == em_cell_plain.missing && table->style.point != table->separator;
+    scanner scan = {.ctx = ctx,
+                    .visit = read_row,
+                    .shortcut = plain ? read_bare_numbers : NULL,
+                    .state = &read};
+    EM_TRY(scan_rows(text, table->separator, scan));
+    for (size_t j = 0; j < table->width; j++) {
+        table->columns[j].filled += read.bare_rows;
+        table->columns[j].numeric += read.bare_rows;
+    }
+    return EM_OK;
 }
 
 char *em_csv_write_number(char *to, double value)

@@ -104,13 +104,15 @@ static bool read_entry(const em_npy *npy, size_t position, double *value)
     return fabs(*value) < 0x1p64 && (uint64_t)fabs(*value) == magnitude;
 }
 
+bool em_npy_is_native(const em_npy *npy)
+{
+    return npy->kind == 'f' && npy->item_size == sizeof(double) && !npy->swapped &&
+           !npy->by_columns && (uintptr_t)npy->data % sizeof(double) == 0;
+}
+
 em_status em_npy_entries(em_context *ctx, const em_npy *npy, double *out)
 {
     size_t count = npy->rows * npy->cols;
-    if (npy->kind == 'f' && npy->item_size == sizeof *out && !npy->swapped && !npy->by_columns) {
-        memcpy(out, npy->data, count * sizeof *out);
-        return EM_OK;
-    }
     for (size_t k = 0; k < count; k++) {
         EM_TRY(em_poll(ctx));
         size_t position = npy->by_columns ? k % npy->cols * npy->rows + k / npy->cols : k;

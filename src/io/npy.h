@@ -14,6 +14,9 @@ typedef struct {
 /* Reads the header, and checks that the file holds exactly the entries it promises. */
 em_status em_npy_open(em_context *ctx, em_bytes file, em_npy *npy);
 
+/* Whether `data` can be used in place as doubles, row after row. */
+bool em_npy_is_native(const em_npy *npy);
+
 /* Writes the rows * cols entries, row after row. */
 em_status em_npy_entries(em_context *ctx, const em_npy *npy, double *out);
 

@@ -81,6 +81,7 @@ describe("em.read.csv", function()
       ['a,b\r\n1,"x\ny"\r\n\r\n2\r\n3,z'] = "line 5 has 1 cell",
       ['a,b\n1,"x\n2,y\n'] = "line 2 has a quotation mark",
       ["a,b\n1,2\n3,1e999\n"] = "line 3: column 'b' holds numbers, but '1e999'",
+      ["a,b\r\n1,2\r\n\r\n3,4\r\n5,6,7\r\n"] = "line 5 has 3 cell",
       ["a;b\n1,234;2\n"] = "line 2: '1,234' could be",
       ["x\n1,5\n2,5\n"] = "line 1 is a title",
       ["land,2019\nPeru,3\n"] = "set header",
@@ -88,6 +89,10 @@ describe("em.read.csv", function()
       ["a,b\n1,caf\xe9\n"] = "line 2 is not UTF-8",
       ["a,b\nx,1\ny,2\nTotal,3\n"] = "line 4 is a row of totals",
     })
+  end)
+
+  it("leaves a line of numbers inside quotes as text", function()
+    assert.same({ "x\n3,4\n", "y" }, read("csv", 'a,b\n1,"x\n3,4\n"\n2,y\n').b)
   end)
 
   it("lets options settle it", function()

@@ -16,9 +16,8 @@ local function skip_lines(text, count)
 end
 
 local function check_utf8(text, texts)
-  local valid, position = utf8.len(table.concat(texts, "\n"))
-  if not valid then
-    position = select(2, utf8.len(text))
+  if not utf8.len(table.concat(texts, "\n")) then
+    local position = select(2, utf8.len(text))
     local _, breaks = text:sub(1, position):gsub("\n", "")
     errors.fail("line %d is not UTF-8; save the file as UTF-8", breaks + 1)
   end

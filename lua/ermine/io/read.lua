@@ -63,5 +63,8 @@ schema.define {
   args = { path },
   returns = "an array",
   example = 'local path = em.write.npy("example.npy", em.eye(2)); print(em.read.npy(path)); os.remove(path)',
-  run = function(name) return core.npy_read(files.read(name)) end,
+  run = function(name)
+    local file <close> = files.open(name)
+    return core.npy_read(file, files.remaining(file) or errors.fail("%s is a pipe, not a file", name))
+  end,
 }
