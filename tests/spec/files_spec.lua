@@ -55,6 +55,7 @@ describe("em.read.csv", function()
   it("gives the clean result for a file as people save it", function()
     for _, text in ipairs {
       "a,b\n1.5,x\n-2000,y",
+      ",a,b\n0,1.5,x\n1,-2000,y",
       "\u{feff}a;b\r\n1,5;x\r\n-2.000;y\r\n",
       'Report, 2020\tdraft\tno\t3\n\na\tb\n"1.5"\t"x"\n\t\n\u{2212}2 000\ty\n\n',
       "sep=|\rTitle||\ra|b|\r1.5|x|\r-2e3|y|\r",

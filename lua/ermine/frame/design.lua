@@ -54,7 +54,10 @@ local function usable_rows(data, names, missing)
     end
   end
   local rows = usable:find()
-  return #rows > 0 and rows or errors.fail "data has no complete row"
+  if #rows == 0 then
+    errors.fail "data has no complete row"
+  end
+  return rows
 end
 
 ---Refuses text that is unlikely to be a set of categories.
@@ -76,19 +79,25 @@ end
 local function labels(name, values, positive)
   local codes, levels = column.codes(values)
   if not levels then
-    return positive and errors.fail("positive is for text labels, and '%s' holds numbers", name) or codes
+    if positive then
+      errors.fail("positive is for text labels, and '%s' holds numbers", name)
+    end
+    return codes
   end
   check_levels(name, levels, #values)
   if #levels < 2 or #levels > 2 and not positive then
     local hint = #levels > 2 and "; name one in positive to set it against the rest" or ""
     errors.fail("target '%s' has %d class(es), not two: %.99s%s", name, #levels, table.concat(levels, ", "), hint)
   end
-  for code, level in ipairs(levels) do
-    if level == (positive or levels[2]) then
-      return 2 * op.eq(codes, code) - 1, { #levels == 2 and levels[3 - code] or "not " .. level, level }
-    end
+  local code = not positive and 2 or nil
+  for k, level in ipairs(levels) do
+    code = level == positive and k or code
   end
-  return errors.fail("target '%s' has no label '%s'%s", name, positive, errors.suggest(positive, levels))
+  if not code then
+    errors.fail("target '%s' has no label '%s'%s", name, positive, errors.suggest(positive, levels))
+  end
+  local negative = #levels == 2 and levels[3 - code] or ("not " .. levels[code])
+  return op.where(op.eq(codes, code), 1, -1), { negative, levels[code] }
 end
 
 local function filled(name, values)

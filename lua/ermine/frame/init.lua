@@ -43,8 +43,11 @@ local function checked(name, given, count)
   else
     values, why = column.type.convert(given)
   end
-  return values
-    or errors.fail("column '%s' must be %s; %s", name, column.type.description, why or "got " .. errors.describe(given))
+  if not values then
+    why = why or ("got " .. errors.describe(given))
+    errors.fail("column '%s' must be %s; %s", name, column.type.description, why)
+  end
+  return values --[[@as em.Column]]
 end
 
 ---A frame that takes over ready columns, without a copy.
@@ -104,7 +107,10 @@ end
 ---@param name string
 ---@return em.Column
 function frame.column(self, name)
-  return self[COLUMNS][name] or errors.fail("there is no column '%s'%s", name, errors.suggest(name, self[NAMES]))
+  if not self[COLUMNS][name] then
+    errors.fail("there is no column '%s'%s", name, errors.suggest(name, self[NAMES]))
+  end
+  return self[COLUMNS][name]
 end
 
 local name_list = types.list_of(types.string)

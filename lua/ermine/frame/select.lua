@@ -114,8 +114,11 @@ frame.method {
       codes[k], place[name] = column.codes(frame.column(self, name)), place[name] or k
     end
     for _, name in ipairs(o.descending == true and by or o.descending or {}) do
-      local k = place[name] or errors.fail("descending names '%s' twice, or it is not in by", name)
-      codes[k], place[name] = -codes[k], nil
+      if not place[name] then
+        errors.fail("descending names '%s' twice, or it is not in by", name)
+      end
+      codes[place[name]] = -codes[place[name]]
+      place[name] = nil
     end
     return take(self, column.order(#self, codes))
   end,

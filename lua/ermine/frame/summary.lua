@@ -43,7 +43,7 @@ local function summarise_runs(self, name, request, order, starts)
   end
   local sorted, results = column.take(column.codes(values), order), {}
   for k = 1, #starts do
-    results[k] = summarise(core.present_entries(sorted, starts[k], (starts[k + 1] or #order + 1) - 1), how) or 0 / 0
+    results[k] = summarise(core.present_entries(sorted, starts[k], (starts[k + 1] or #order + 1) - 1), how) or (0 / 0)
   end
   return results
 end

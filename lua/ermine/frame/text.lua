@@ -140,7 +140,7 @@ local LATEX = {
     return cell == "NA" and cell or "$" .. typeset .. "$"
   end,
   text = function(cell)
-    cell = cell:gsub("[\\~^<>|`%[*#$%%&_{}]", function(mark) return LATEX_ESCAPES[mark] or "\\" .. mark end)
+    cell = cell:gsub("[\\~^<>|`%[*#$%%&_{}]", function(mark) return LATEX_ESCAPES[mark] or ("\\" .. mark) end)
     return (cell:gsub("%-%-+", function(dashes) return ("-{}"):rep(#dashes) end):gsub("%c", " "))
   end,
 }

@@ -10,7 +10,9 @@ local function skip_lines(text, count)
   local position = 1
   for _ = 1, count do
     position = text:match("^[^\r\n]*\r\n()", position) or text:match("^[^\r\n]*[\r\n]()", position)
-      or errors.fail("skip is %d, which leaves no line", count)
+    if not position then
+      errors.fail("skip is %d, which leaves no line", count)
+    end
   end
   return count > 0 and ("\n"):rep(count) .. text:sub(position) or text
 end
@@ -57,6 +59,14 @@ local function ends_in_total(columns)
   return summed
 end
 
+---Whether a column only counts the rows, from 0 or 1.
+local function counts_rows(values)
+  if column.is_text(values) or #values < 2 or values[1] ~= 0 and values[1] ~= 1 then
+    return false
+  end
+  return core.elementwise.eq(values + (1 - values[1]), core.shape.ones(#values):cumsum()):min() == 1
+end
+
 ---@param text string
 ---@param o table the options of `em.read.csv`
 ---@return em.Frame
@@ -74,8 +84,11 @@ return function(text, o)
   end
   local found, last_line = read_columns(text, layout, names, o.missing)
   local kept, columns = {}, {}
+  local unnamed_first = layout.headings[1] == "" and (layout.headings[2] or "") ~= ""
   for j, name in ipairs(names) do
-    if found[j].filled > 0 or layout.headings[j] ~= "" then
+    -- pandas and R write row numbers under an empty heading; a model must not take them for a feature.
+    local index = j == 1 and unnamed_first and counts_rows(found[j].values)
+    if layout.headings[j] ~= "" or found[j].filled > 0 and not index then
       kept[#kept + 1], columns[#kept + 1] = name, found[j].values
       check_utf8(text, layout.is_text[j] and found[j].values or {})
     end

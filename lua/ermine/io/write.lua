@@ -19,10 +19,11 @@ schema.define {
       return files.write(name, core.csv_format({ data }, #data))
     end
     local names, columns = frame.parts(data)
+    local header = {}
     for j, heading in ipairs(names) do
-      names[j] = { heading }
+      header[j] = { heading }
     end
-    return files.write(name, core.csv_format(names, 1), core.csv_format(columns, #data))
+    return files.write(name, core.csv_format(header, 1), core.csv_format(columns, #data))
   end,
 }
 
