@@ -11,6 +11,7 @@ require "ermine.plot"
 require "ermine.help"
 require "ermine.machine"
 require "ermine.params"
+require "ermine.sets_methods"
 require "ermine.sparse"
 require "ermine.rng"
 

@@ -33,6 +33,13 @@ void em_project(const em_set *set, size_t lanes, const double *y, double *x, dou
 /* x = a minimiser of <g, x> over the set */
 void em_lmo(const em_set *set, size_t lanes, const double *g, double *x);
 
+/* The largest norm on the set: the p-norm of a ball or simplex, the max norm of a box, and for a
+ * product the root of the sum of its parts' squares. Infinite if the set is unbounded. */
+double em_set_radius(const em_set *set);
+
+/* The largest 2-norm on the set. */
+double em_set_radius2(const em_set *set);
+
 /* q with 1/p + 1/q = 1 */
 double em_dual_exponent(double p);
 
