@@ -23,7 +23,8 @@ typedef struct {
 EM_INLINE start_point start_from(const projection *job, em_vec norm, em_vec dual_norm)
 {
     em_vec ratio = norm / job->radius;
-    return (start_point){dual_norm / job->radius * (1 - 1 / ratio), (ratio > 1) & (ratio < 1e30)};
+    return (start_point){dual_norm / job->radius * (1 - 1 / ratio),
+                         unless(ratio > 1, ratio > 1e30)};
 }
 
 EM_INLINE void put_solved(em_strip s, const projection *job, size_t i, em_mask solved, em_vec x)
@@ -65,10 +66,10 @@ EM_INLINE em_mask solve_quadratic(em_strip s, projection job, bool above_two, st
         em_vec newton = sum * (root - 1) / (3 * gamma * first);
         em_vec curvature = 1.5 * (gamma + 1) * first / sum - second / first;
         change = em_max(newton / em_max(1 + newton * curvature, em_splat(0.5)), -0.9 * nu);
-        open &= ~((em_abs(change) <= 2e-5 * nu) | (em_abs(sum - 1) <= 1e-14));
+        open = unless(unless(open, em_abs(change) <= 2e-5 * nu), em_abs(sum - 1) <= 1e-14);
         nu += em_keep(open, change);
     }
-    em_mask solved = start.open & ~open;
+    em_mask solved = unless(start.open, open);
     EM_ALONG (s, i) {
         em_vec w = em_load(job.w + i), k = em_load(job.slope + i), shift = k * change;
         em_vec bend = above_two ? 2 - nu * k : 1 - w * k;
@@ -122,7 +123,7 @@ EM_INLINE em_mask solve_general(em_strip s, projection job, start_point start)
         em_mask steady = (em_abs(change) <= 3e-8 * nu) | (em_abs(sum - 1) <= 1e-14);
         open &= ~(steady & (max_across(s, unrest) <= 1e-30));
     }
-    em_mask solved = start.open & ~open;
+    em_mask solved = unless(start.open, open);
     em_vec reach = inverse_radius / (above_two ? one : nu);
     EM_ALONG (s, i) {
         em_vec w = follow(&job, i, change, em_abs(get(s, job.y, i)) * reach);
@@ -146,13 +147,13 @@ EM_INLINE em_mask try_newton(em_strip s, projection job, em_exponent_kind kind)
     em_vec dual_norm = measure(s, dual_kind, job.q, from, false, NULL).norm;
     start_point start = start_from(&job, primal.norm, dual_norm);
     if (!general)
-        return outside & ~solve_quadratic(s, job, kind == Q_3, start);
+        return unless(outside, solve_quadratic(s, job, kind == Q_3, start));
     em_vec factor = job.p < 2 ? primal.normaliser : (em_vec)(1 / primal.norm);
     EM_ALONG (s, i) {
         em_store(job.w + i, factor * em_abs(get(s, job.p < 2 ? job.w : job.y, i)));
         em_store(job.slope + i, em_splat(0));
     }
-    return outside & ~solve_general(s, job, start);
+    return unless(outside, solve_general(s, job, start));
 }
 
 EM_INLINE void project_strip(em_strip s, const em_set *ball, projection job)

@@ -70,7 +70,8 @@ EM_INLINE em_vec sum_powers(em_strip s, em_exponent_kind kind, double q, em_sour
     em_running sum = {0};
     EM_QUICKLY_ALONG (s, i) {
         em_vec g = fetch(s, from, i);
- if (unit) g /= *unit;
+        if (unit)
+            g /= *unit;
         em_vec raised = signed_power(kind, q, g);
         add_product(&sum, raised, g);
         if (powers)

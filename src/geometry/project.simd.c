@@ -122,7 +122,7 @@ EM_INLINE void threshold_strip(em_strip s, double radius, bool by_size, const em
     EM_QUICKLY_ALONG (s, i) {
         em_vec entry = get(s, y, i);
         em_vec size = em_max(em_splat(0), ((by_size ? em_abs(entry) : entry) - top) - t);
-        put(s, x, i, by_size ? em_copysign(size, entry) + 0.0 : size);
+        put(s, x, i, by_size ? em_copysign(size, em_keep(size > 0, entry)) : size);
     }
 }
 

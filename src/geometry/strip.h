@@ -79,6 +79,13 @@ EM_INLINE void put_scalar(em_strip s, double *values, em_vec value)
         values[0] = value[0];
 }
 
+/* a and not b. Casting hides from gcc 12 that these are comparisons, which it cannot always
+ * combine without SSE4. */
+EM_INLINE em_mask unless(em_mask a, em_mask b)
+{
+    return (em_mask)((em_bits)a & ~(em_bits)b);
+}
+
 EM_INLINE bool any(em_mask when)
 {
     return em_which(when) != 0;
