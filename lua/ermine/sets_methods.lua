@@ -5,7 +5,7 @@ local schema = require "ermine.schema"
 local sets = require "ermine.sets"
 local types = require "ermine.types"
 
-local PROX = { "prox", sets.prox_type, "the prox function omega; by default the one that suits the set", optional = true }
+local PROX = { "prox", sets.prox_type, "the prox function omega; the default suits the set", optional = true }
 local POINT = { "x", types.array, "a point, or one in each row" }
 local SLOPE = { "g", types.array, "a gradient, or one in each row" }
 local DIMENSION = { "d", types.integer_in(1, 1 << 31), "the dimension, unless the set has its own", optional = true }
@@ -142,7 +142,7 @@ schema.define {
   example = "print(em.ball{p = 3}:lmo{1, -2})",
   run = function(set, g)
     local x = core.set_apply(set, "lmo", g, {})
-    return sets.radius(set, width(g)) < math.huge and x or finite(x, "<g, x> has no minimum: the set is unbounded along -g")
+    return sets.radius(set, width(g)) < math.huge and x or finite(x, "<g, x> has no minimum: the set is unbounded")
   end,
 }
 
@@ -164,7 +164,7 @@ schema.define {
 schema.define {
   name = "set:mirror_map",
   self = sets.class,
-  summary = "The point of the set that belongs to a dual vector. Lazy mirror descent is theta = theta - h g, then this.",
+  summary = "The point of the set that belongs to a dual vector. Lazy mirror descent maps theta - h g.",
   formula = "argmax over x in the set of <theta, x> - omega(x)",
   args = { { "theta", types.array, "a dual vector, or one in each row" } },
   options = { PROX },
