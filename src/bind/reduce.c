@@ -54,6 +54,31 @@ static int reduce(lua_State *L)
     return 1;
 }
 
+static int norm(lua_State *L)
+{
+    const em_array *A = em_lua_self(L, 2);
+    double p = lua_isnoneornil(L, 2) ? 2 : lua_type(L, 2) == LUA_TNUMBER ? lua_tonumber(L, 2) : 0;
+    if (!(p >= 1))
+        em_lua_fail(L, "p must be at least 1 (math.huge for the max norm); got %s",
+                    em_lua_describe(L, 2));
+    direction along = check_axis(L, 3, A);
+    if (along == ALL_ENTRIES) {
+        double result = 0;
+        em_norm(em_array_size(A), 1, p, A->data, &result);
+        lua_pushnumber(L, result);
+        return 1;
+    }
+    if (along == EACH_COLUMN) {
+        em_array *transposed = em_lua_push_matrix(L, A->cols, A->rows);
+        em_transpose(A->rows, A->cols, A->data, transposed->data);
+        A = transposed;
+    }
+    double *out = em_lua_push_vector(L, A->rows)->data;
+    for (size_t i = 0; i < A->rows; i++)
+        em_norm(A->cols, 1, p, A->data + i * A->cols, out + i);
+    return 1;
+}
+
 static int cumsum(lua_State *L)
 {
     const em_array *A = em_lua_self(L, 1);
@@ -111,7 +136,7 @@ void em_bind_reduce(lua_State *L)
         [EM_REDUCE_SUM] = "sum", [EM_REDUCE_MEAN] = "mean",     [EM_REDUCE_MIN] = "min",
         [EM_REDUCE_MAX] = "max", [EM_REDUCE_ARGMIN] = "argmin", [EM_REDUCE_ARGMAX] = "argmax",
         [EM_REDUCE_VAR] = "var", [EM_REDUCE_STD] = "std"};
-    static const luaL_Reg others[] = {           {"cumsum", cumsum},
+    static const luaL_Reg others[] = {{"norm", norm},           {"cumsum", cumsum},
                                       {"sort", sort},           {"argsort", argsort},
                                       {"quantiles", quantiles}, {0}};
     lua_newtable(L);

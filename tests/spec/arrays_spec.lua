@@ -120,7 +120,7 @@ describe("arrays", function()
       for _, entry in ipairs(list) do
         sum, squares = sum + entry, squares + entry ^ 2
       end
-      near({ sum, sum, sum / n, squares }, { x:sum(), x:cumsum()[n], x:mean(), x:dot(x) }, 1e-9)
+      near({ sum, sum, sum / n, squares, squares ^ 0.5 }, { x:sum(), x:cumsum()[n], x:mean(), x:dot(x), x:norm() }, 1e-9)
       if n > 1 then
         near(((squares - sum ^ 2 / n) / (n - 1)) ^ 0.5, (x + 1e6):std(), 1e-9)
       end
@@ -148,6 +148,7 @@ describe("arrays", function()
       near(A[name](A:col(10)), A[name](A, 1)[10], 1e-13, name)
       near(A[name](A[3]), A[name](A, 2)[3], 1e-13, name)
     end
+    near({ A:col(4):norm(3), A[4]:norm(3) }, { A:norm(3, 1)[4], A:norm(3, 2)[4] }, 1e-13)
     near(A:col(5):cumsum(), A:cumsum():col(5), 1e-13)
     near(A[5]:cumsum(), A:cumsum(2)[5], 1e-13)
     local i, j = A:argmax()
@@ -191,6 +192,7 @@ describe("arrays", function()
     raises(function() em.array { a = 1 } end, "named keys")
     raises(function() em.zeros(-1) end, "em.zeros", "got -1")
     raises(function() em.zeros(1e6, 1e6) end, "limit")
+    raises(function() x:norm(0.5) end, "array:norm", "at least 1")
     raises(function() x:slice(2, 4) end, "2..4")
     raises(function() x:take { 1.5 } end, "1.5")
     raises(function() x:reshape(2, 2) end, "cannot become")

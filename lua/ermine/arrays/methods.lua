@@ -38,6 +38,16 @@ for _, reduction in ipairs {
 end
 
 method {
+  name = "norm",
+  summary = "The p-norm of the entries; for a matrix and p = 2, the Frobenius norm.",
+  formula = "(sum |x_i|^p)^(1/p)",
+  args = { { "p", types.exponent, "the exponent", default = 2 }, axis },
+  returns = "a number, or a vector along an axis",
+  example = "print(em.array{3, 4}:norm(), em.array{3, 4}:norm(math.huge))",
+  run = reduce.norm,
+}
+
+method {
   name = "dot",
   summary = "The inner product of vectors, or the matrix product. x:dot(A) is A transposed times x.",
   args = { { "other", types.array, "the right factor" } },

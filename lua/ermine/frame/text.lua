@@ -83,15 +83,17 @@ local PLAIN = {
 
 ---@param names string[]
 ---@param columns em.Column[]
+---@param most_rows number? beyond which only the ends are shown
 ---@return string
-function text.plain(names, columns)
+function text.plain(names, columns, most_rows)
+  most_rows = most_rows or MOST_ROWS
   local count = #(columns[1] or {})
-  local rows, some_names, some_columns = shown(count, MOST_ROWS, END_ROWS), {}, {}
+  local rows, some_names, some_columns = shown(count, most_rows, END_ROWS), {}, {}
   for k, j in ipairs(shown(#names, MOST_COLUMNS, END_COLUMNS)) do
     some_names[k], some_columns[k] = names[j] or "...", columns[j] or {}
   end
   local lines = layout(some_names, some_columns, rows, PLAIN, 5)
-  if count == 0 or count > MOST_ROWS or #names > MOST_COLUMNS then
+  if count == 0 or count > most_rows or #names > MOST_COLUMNS then
     lines[#lines + 1] = ("(%d rows, %d columns)"):format(count, #names)
   end
   return table.concat(lines, "\n")

@@ -1,0 +1,2 @@
+require "ermine.methods.offline"
+require "ermine.methods.online"

@@ -1,0 +1,4 @@
+require "ermine.problems.curved"
+require "ermine.problems.linear"
+require "ermine.problems.regression"
+require "ermine.problems.unseen"

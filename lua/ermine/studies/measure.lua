@@ -1,0 +1,48 @@
+-- Runs bundles of trials on all cores and gathers their excess risks.
+local core = require "ermine.core"
+local runner = require "ermine.runner"
+local schema = require "ermine.schema"
+
+---@class em.Request
+---@field method em.Method
+---@field sizes integer[] increasing
+---@field target em.Target
+
+---Runs trials 1 to `trials` of every request, on shared draws.
+---@param problems em.Problem[]
+---@param requests em.Request[]
+---@param trials integer
+---@param seed integer
+---@return em.Array[][] excess for each problem, a vector for each size of each request
+return function(problems, requests, trials, seed)
+  local learners, excess, largest = {}, {}, 0
+  for i, problem in ipairs(problems) do
+    learners[i], excess[i] = {}, {}
+    for _, request in ipairs(requests) do
+      local planned = request.method.plan(problem, request.sizes, request.target)
+      table.move(planned, 1, #planned, #learners[i] + 1, learners[i])
+      for _, n in ipairs(request.sizes) do
+        table.insert(excess[i], schema.em.zeros(trials))
+        largest = math.max(largest, n)
+      end
+    end
+  end
+
+  ---Problems alternate, so that the share done is a fair guide to the time left.
+  local function locate(task)
+    return (task - 1) % #problems + 1, (task - 1) // #problems * core.LANES + 1
+  end
+  runner.map {
+    label = ("%d trials up to N = %d"):format(trials, largest),
+    count = #problems * ((trials + core.LANES - 1) // core.LANES),
+    task = function(task)
+      local i, first = locate(task)
+      return core.trials(problems[i].native, learners[i], seed, first, math.min(core.LANES, trials - first + 1))
+    end,
+    collect = function(task, block)
+      local i, first = locate(task)
+      core.scatter(block, excess[i], first)
+    end,
+  }
+  return excess
+end

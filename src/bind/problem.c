@@ -1,0 +1,75 @@
+#include "bind/problem.h"
+
+#include "bind/set.h"
+#include "families/families.h"
+
+const double *em_lua_check_sized(lua_State *L, int index, size_t size, const char *name)
+{
+    const em_array *array = em_lua_check_array(L, index);
+    if (em_array_size(array) != size)
+        em_lua_fail(L, "%s must have %zu entries; got %zu", name, size, em_array_size(array));
+    return array->data;
+}
+
+static em_parameters read_parameters(lua_State *L, int index)
+{
+    const em_array *vector = em_lua_array_field(L, index, "vector");
+    return (em_parameters){.k = (size_t)em_lua_integer_field(L, index, "k", 0),
+                           .a = em_lua_number_field(L, index, "a", 0),
+                           .b = em_lua_number_field(L, index, "b", 0),
+                           .s = em_lua_number_field(L, index, "s", 0),
+                           .df = em_lua_number_field(L, index, "df", 0),
+                           .eta = em_lua_number_field(L, index, "eta", 0),
+                           .gamma = em_lua_number_field(L, index, "gamma", 0),
+                           .mu = em_lua_number_field(L, index, "mu", 0),
+                           .rho = em_lua_number_field(L, index, "rho", 0),
+                           .vector = vector ? vector->data : NULL};
+}
+
+em_problem *em_lua_check_problem(lua_State *L, em_context *ctx, int index)
+{
+    em_problem *problem = EM_NEW(ctx, em_problem, 1);
+    em_lua_check(L, ctx, ctx->status);
+    problem->ctx = ctx;
+    problem->d = (size_t)em_lua_integer_field(L, index, "d", 0);
+    problem->parameters = read_parameters(L, index);
+    lua_getfield(L, index, "family");
+    problem->family = em_find_family(luaL_checkstring(L, -1));
+    luaL_argcheck(L, problem->family, index, "unknown family");
+    lua_getfield(L, index, "domain");
+    problem->domain = em_lua_check_set(L, ctx, lua_gettop(L), problem->d);
+    lua_pop(L, 2);
+    em_lua_check(L, ctx, problem->family->init(problem));
+    return problem;
+}
+
+/* excess(native, x, with_gradient) -> excess, the gradient of the risk */
+static int excess(lua_State *L)
+{
+    bool with_gradient = lua_toboolean(L, 3);
+    em_context *ctx = em_lua_context(L);
+    const em_problem *problem = em_lua_check_problem(L, ctx, 1);
+    const double *x = em_lua_check_sized(L, 2, problem->d, "x");
+    double *gradient = with_gradient ? em_lua_push_vector(L, problem->d)->data : NULL;
+    double value = problem->family->excess(problem, x, gradient);
+    em_lua_check(L, ctx, ctx->status);
+    lua_pushnumber(L, value);
+    lua_rotate(L, -1 - with_gradient, 1);
+    return 1 + with_gradient;
+}
+
+/* gradient_size(native, q) -> the root mean square of |grad f|_q on the boundary */
+static int gradient_size(lua_State *L)
+{
+    double q = luaL_checknumber(L, 2), size = 0;
+    em_context *ctx = em_lua_context(L);
+    em_lua_check(L, ctx, em_gradient_size(em_lua_check_problem(L, ctx, 1), q, &size));
+    lua_pushnumber(L, size);
+    return 1;
+}
+
+void em_bind_problem(lua_State *L)
+{
+    static const luaL_Reg functions[] = {{"excess", excess}, {"gradient_size", gradient_size}, {0}};
+    luaL_setfuncs(L, functions, 0);
+}

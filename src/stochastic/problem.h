@@ -1,0 +1,86 @@
+/* A stochastic problem: minimise the risk F(x) = E f(x, xi) over a set.
+ * Draws and points come in bundles (base/cpu.h) unless they are called plain. */
+#ifndef EM_PROBLEM_H
+#define EM_PROBLEM_H
+
+#include "base/random.h"
+#include "geometry/mirror.h"
+
+typedef struct em_problem em_problem;
+
+/* What an offline method minimises: the sample's mean loss + mu (omega(x) - <tilt, x>). */
+typedef struct {
+    double mu;
+    em_mirror mirror;   /* omega, for plain vectors */
+    const double *tilt; /* grad omega at the centre; zeros when mu = 0 */
+    double delta;       /* the gap to certify; 0 asks for 1e-9 of the value */
+    bool worst;         /* the user chose delta, so a family may show what it costs */
+} em_goal;
+
+typedef struct {
+    /* Sets law, draw_size, summary_size and work. */
+    em_status (*init)(em_problem *problem);
+    /* Turns variates of the law into draws, in place. Optional. */
+    void (*prepare)(const em_problem *problem, size_t count, double *draws);
+    /* The gradient of f in a lane is scale[lane] times the direction returned, which is `buffer`
+     * or part of the draw. */
+    const double *(*gradient)(const em_problem *problem, const double *x, const double *draw,
+                              double *scale, double *buffer);
+    void (*loss)(const em_problem *problem, const double *x, const double *draw, double *value);
+    /* F(x) - min F at a plain x, and the gradient of F unless that is NULL. */
+    double (*excess)(const em_problem *problem, const double *x, double *gradient);
+
+    /* Optional: an offline answer from running sums, so that no draw is stored. */
+    bool (*folds_for)(const em_problem *problem, const em_goal *goal);
+    void (*fold)(const em_problem *problem, size_t count, const double *draws, double *summary);
+    em_status (*minimise)(const em_problem *problem, const em_goal *goal, size_t n,
+                          const double *plain_summary, double *plain_x);
+} em_family;
+
+/* A family's parameters, under the names of its Lua constructor. */
+typedef struct {
+    size_t k;
+    double a, b, s, df, eta, gamma, mu, rho;
+    const double *vector; /* d entries, such as the solution or a code */
+} em_parameters;
+
+struct em_problem {
+    em_context *ctx; /* owns the work space, and records a failure inside a family's function */
+    const em_family *family;
+    const em_set *domain;
+    size_t d;
+    em_parameters parameters;
+    em_law law;
+    size_t draw_size, summary_size; /* doubles in each lane */
+    double *work;
+};
+
+/* The next `count` draws of each lane's trial. */
+void em_draw_trials(const em_problem *problem, em_streams *streams, size_t count, double *draws);
+
+/* The next EM_LANES draws of one trial, one in each lane: the same numbers as em_draw_trials gives
+ * that trial. `plain` is room for as many doubles as the bundle holds. */
+void em_draw_sample(const em_problem *problem, em_rng *rng, double *plain, double *draws);
+
+/* The root mean square of |grad f|_q over 1000 draws at random extreme points of the domain. */
+em_status em_gradient_size(const em_problem *problem, double q, double *size);
+
+static inline double *em_new_bundle(em_context *ctx, size_t d)
+{
+    return em_alloc(ctx, d, EM_LANES * sizeof(double));
+}
+
+static inline void em_broadcast(size_t d, const double *plain, double *bundle)
+{
+    for (size_t i = 0; i < d; i++)
+        for (size_t lane = 0; lane < EM_LANES; lane++)
+            bundle[i * EM_LANES + lane] = plain[i];
+}
+
+static inline void em_extract(size_t d, const double *bundle, size_t lane, double *plain)
+{
+    for (size_t i = 0; i < d; i++)
+        plain[i] = bundle[i * EM_LANES + lane];
+}
+
+#endif
