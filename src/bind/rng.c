@@ -8,18 +8,31 @@
 
 #define RNG_TYPE "ermine.rng"
 
+/* Each worker would replay its own copy of a shared generator, so one serves only the task that
+ * made it. */
+typedef struct {
+    em_rng rng;
+    lua_Integer task;
+} generator;
+
+static lua_Integer current_task;
+
 void em_lua_push_rng(lua_State *L, em_rng rng)
 {
-    *(em_rng *)lua_newuserdatauv(L, sizeof rng, 0) = rng;
+    *(generator *)lua_newuserdatauv(L, sizeof(generator), 0) = (generator){rng, current_task};
     luaL_setmetatable(L, RNG_TYPE);
 }
 
 em_rng *em_lua_check_rng(lua_State *L, int index)
 {
-    em_rng *rng = luaL_testudata(L, index, RNG_TYPE);
-    if (!rng)
+    generator *self = luaL_testudata(L, index, RNG_TYPE);
+    if (!self)
         em_lua_fail(L, "call this method with a colon, as in rng:normal()");
-    return rng;
+    if (self->task != current_task)
+        em_lua_fail(L,
+                    "this generator was made outside the trial that draws from it, so trials "
+                    "would repeat each other's draws; use the generator that the trial is given");
+    return &self->rng;
 }
 
 static lua_Integer check_whole(lua_State *L, int index, const char *name, lua_Integer least)
@@ -110,6 +123,13 @@ static int split(lua_State *L)
     return 1;
 }
 
+/* rng_task(id): the task that runs from now on; 0 for none */
+static int enter_task(lua_State *L)
+{
+    current_task = luaL_checkinteger(L, 1);
+    return 0;
+}
+
 void em_bind_rng(lua_State *L)
 {
     static const char *const laws[] = {
@@ -125,6 +145,7 @@ void em_bind_rng(lua_State *L)
         lua_setfield(L, -2, laws[kind]);
     }
     lua_setfield(L, -2, "Rng");
-    static const luaL_Reg functions[] = {{"rng", new_rng}, {"rng_split", split}, {0}};
+    static const luaL_Reg functions[] = {
+        {"rng", new_rng}, {"rng_split", split}, {"rng_task", enter_task}, {0}};
     luaL_setfuncs(L, functions, 0);
 }

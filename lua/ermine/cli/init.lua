@@ -61,6 +61,7 @@ local function main(argv)
   collectgarbage "stop" -- nearly all that the library makes as it loads stays alive
   _G.em = require "ermine"
   collectgarbage "restart"
+  math.randomseed(settings.seed)
   _G.help = _G.em.help
   _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
   local text = plan.script and read_script(plan.script)

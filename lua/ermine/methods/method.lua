@@ -1,6 +1,7 @@
 -- What every method is, and how a user's function becomes one.
 local errors = require "ermine.errors"
 local oracle = require "ermine.problems.oracle"
+local path = require "ermine.runner.path"
 local problems = require "ermine.problems.problem"
 local schema = require "ermine.schema"
 local sets = require "ermine.sets"
@@ -95,9 +96,11 @@ end
 local function from_function(run)
   local function plan(problem, sizes)
     local function answer(n, trial, seed)
-      local source = oracle.new(problem, seed, trial, n)
-      local _ <close> = source.handle
-      return checked_answer(problem, run(source, n))
+      return path.trial(seed, trial, function()
+        local source = oracle.new(problem, seed, trial, n)
+        local _ <close> = source.handle
+        return checked_answer(problem, run(source, n))
+      end)
     end
     return { { kind = "lua", sizes = schema.em.array(sizes), answer = answer } }
   end

@@ -1,6 +1,7 @@
 -- What a method written in Lua sees of a problem.
 local core = require "ermine.core"
 local errors = require "ermine.errors"
+local path = require "ermine.runner.path"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
 
@@ -12,6 +13,7 @@ local types = require "ermine.types"
 ---@field rng userdata for the method's own random choices
 ---@field calls integer the draws made so far
 ---@field budget number
+---@field task integer the one that may draw from it
 ---@field handle userdata
 local Oracle = schema.class("oracle", "Draws and gradients of a problem. It has `d`, `domain`, `start`, `constants`, "
   .. "`rng` (for the method's own choices) and `calls` (the draws made so far).")
@@ -41,6 +43,7 @@ function oracle.new(problem, seed, trial, budget)
     rng = core.rng(seed, -trial),
     calls = 0,
     budget = budget,
+    task = path.task(),
     handle = core.oracle(problem.native, seed, trial),
   }, Oracle)
 end
@@ -48,7 +51,9 @@ end
 ---@param self em.Oracle
 ---@param count integer
 local function spend(self, count)
-  if self.calls + count > self.budget then
+  if self.task ~= path.task() then
+    errors.fail "this oracle was made outside the trial that draws from it; make one inside, by problem:oracle(rng)"
+  elseif self.calls + count > self.budget then
     errors.fail("the method may draw at most n = %d samples, and asked for %d", self.budget, self.calls + count)
   end
   self.calls = self.calls + count

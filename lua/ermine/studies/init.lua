@@ -1,4 +1,5 @@
 require "ermine.studies.learning_curve"
 require "ermine.studies.sample_size"
 require "ermine.studies.scaling"
+require "ermine.studies.sweep"
 require "ermine.studies.trials"
