@@ -1,5 +1,6 @@
 -- Each module registers its public functions through ermine.schema.
 require "ermine.arrays"
+require "ermine.erm"
 require "ermine.frame.design"
 require "ermine.frame.select"
 require "ermine.frame.summary"

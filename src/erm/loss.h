@@ -45,19 +45,19 @@ static inline double em_clip(double value, double lo, double hi)
     return value < hi ? value : hi;
 }
 
-double em_logistic_step(double y, double z, double u, double q, double accuracy);
+/* em_term_step for the logistic loss. `logit` holds a guess of the answer's logit, and then the
+ * logit itself; it is iterated until it moves by less than `accuracy`. */
+double em_logistic_step(double y, double z, double u, double q, double accuracy, double *logit);
 
-/* The slope s that maximises s z - f*(s) - q (s - u)^2 / 2. With q = 0 it is f'(z). The logistic
- * case is iterated until its logit moves less than `accuracy`. */
-static inline double em_term_step(em_term f, double z, double u, double q, double accuracy)
+/* The slope s that maximises s z - f*(s) - q (s - u)^2 / 2. With q = 0 it is f'(z). */
+static inline double em_term_step(em_term f, double z, double u, double q)
 {
     if (f.logistic)
-        return q == 0 ? -f.y / (1 + exp(f.y * z)) : em_logistic_step(f.y, z, u, q, accuracy);
+        return q == 0 ? -f.y / (1 + exp(f.y * z))
+                      : em_logistic_step(f.y, z, u, q, 1e-9, &(double){-f.y * z});
     if (f.c + q == 0)
         return z > f.y ? f.hi : z < f.y ? f.lo : u;
     return em_clip((z - f.y + q * u) / (f.c + q), f.lo, f.hi);
 }
-
-#define EM_EXACT_STEP 1e-9
 
 #endif

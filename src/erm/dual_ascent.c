@@ -1,0 +1,71 @@
+/* SDCA tuned for the clock: it sets aside samples that rest at a bound, and pays for a true gap
+ * only when a free estimate passes. */
+#include "erm/methods.h"
+
+#include "base/vector.h"
+#include "erm/stage.h"
+
+#include <string.h>
+
+/* Offers the present pair, and lists the samples that are not firmly at a bound. */
+static size_t check(em_fit *fit, em_stage *stage, double margin)
+{
+    const em_model *model = fit->model;
+    em_dual_rounds()->read_ascent(stage);
+    em_fit_try(fit, stage->x);
+    em_fit_certify(fit, stage->u);
+    size_t count = 0;
+    for (size_t i = 0; i < model->n; i++) {
+        double u = stage->u[i], push = fit->at.z[i] - model->y[i] - model->c * u;
+        bool rests = (u == model->lo[i] && push < -margin) || (u == model->hi[i] && push > margin);
+        if (model->logistic || !rests)
+            stage->order[count++] = (uint32_t)i;
+    }
+    return count;
+}
+
+/* A short column for the intercept, since a long one would slow every step. */
+static double intercept_bias(const em_model *model)
+{
+    size_t entries = em_matrix_entries(&model->X);
+    double bias = 0.02 * em_dot(entries, model->X.value, model->X.value) / (double)model->n;
+    return bias > 0 ? bias : 1;
+}
+
+em_status em_erm_dual_ascent(em_fit *fit)
+{
+    const em_model *model = fit->model;
+    const em_dual_round_table *kernels = em_dual_rounds();
+    em_monitor *monitor = fit->monitor;
+    size_t d = model->d;
+    em_stage stage;
+    EM_TRY(em_stage_new(fit, model->intercept ? intercept_bias(model) : 0, &stage));
+    em_monitor_switch(monitor, "dual_ascent");
+    em_stage_restart(&stage);
+    kernels->begin_ascent(&stage);
+    double *raw = stage.points[0], anchor = stage.x[d], checked = monitor->passes, period = 12;
+    raw[d] += anchor;
+    double doubt = 1;
+    em_ascent sweep = {model->n, INFINITY, 0};
+    for (bool over = false; !over;) {
+        double passes = (double)(sweep.count + 1) / (double)model->n;
+        kernels->ascend(&stage, &sweep);
+        /* The intercept's anchor follows it, which leaves no pull on it in the end. */
+        double pull = raw[d] - anchor;
+        anchor += 0.5 * pull;
+        raw[d] += 0.5 * pull;
+        if (stage.rounds++ == 0 && monitor->value == INFINITY)
+            monitor->scale = sweep.gap; /* stands in for the value until the first check */
+        bool hoped = sweep.gap <= doubt * em_monitor_target(monitor);
+        if (hoped || monitor->passes - checked >= period || em_fit_passes_left(fit) <= passes ||
+            monitor->rule.history) {
+            sweep.count = check(fit, &stage, sweep.margin);
+            doubt *= hoped ? 0.7 : 1;
+            checked = monitor->passes + ++passes;
+        }
+        over = em_fit_step(fit, passes);
+    }
+    if (!em_monitor_converged(monitor))
+        check(fit, &stage, 0);
+    return fit->ctx->status;
+}
