@@ -33,6 +33,10 @@ void em_project(const em_set *set, size_t lanes, const double *y, double *x, dou
 /* x = a minimiser of <g, x> over the set */
 void em_lmo(const em_set *set, size_t lanes, const double *g, double *x);
 
+/* How far a plain x lies beyond a half-space <normal, .> <= bound that holds the set, with a unit
+ * normal; 0 if x is in the set. */
+double em_separate(const em_set *set, const double *x, double *normal, double *bound);
+
 /* The largest norm on the set: the p-norm of a ball or simplex, the max norm of a box, and for a
  * product the root of the sum of its parts' squares. Infinite if the set is unbounded. */
 double em_set_radius(const em_set *set);

@@ -7,8 +7,8 @@
 typedef struct {
     double mu; /* the weight of omega's Bregman distance from `center` */
     em_prox prox;
-    const double *center;
-    double delta; /* these two as in em_goal */
+    const double *center; /* also where an iterative solver starts */
+    double delta;         /* these two as in em_goal */
     bool worst;
 } em_offline_plan;
 

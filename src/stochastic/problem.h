@@ -7,6 +7,7 @@
 #include "geometry/mirror.h"
 
 typedef struct em_problem em_problem;
+typedef struct em_sample em_sample; /* stochastic/sample.h */
 
 /* What an offline method minimises: the sample's mean loss + mu (omega(x) - <tilt, x>). */
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
     void (*fold)(const em_problem *problem, size_t count, const double *draws, double *summary);
     em_status (*minimise)(const em_problem *problem, const em_goal *goal, size_t n,
                           const double *plain_summary, double *plain_x);
+    /* Optional, where no fold applies: a better way than em_sample_minimise, called like it. */
+    em_status (*solve)(em_sample *sample, const em_goal *goal, double *plain_x);
 } em_family;
 
 /* A family's parameters, under the names of its Lua constructor. */

@@ -11,12 +11,14 @@ local DELTA = {
 }
 
 ---@param o table
+---@param problem em.Problem
 ---@param sizes integer[]
 ---@param target em.Target
 ---@return em.Learner
-local function learner(o, sizes, target)
+local function learner(o, problem, sizes, target)
   local delta = o.delta or target.eps and target.eps / 100
-  return { kind = "offline", sizes = schema.em.array(sizes), delta = delta, worst = o.delta ~= nil }
+  return { kind = "offline", sizes = schema.em.array(sizes), delta = delta, worst = o.delta ~= nil,
+    center = problem.start }
 end
 
 method.define {
@@ -27,7 +29,7 @@ method.define {
   example = "print(em.run{problem = em.problems.growth(), method = em.offline.erm(), n = 1000})",
   build = function(o)
     return {
-      plan = function(_, sizes, target) return { learner(o, sizes, target) } end,
+      plan = function(problem, sizes, target) return { learner(o, problem, sizes, target) } end,
       guarantee = function() return "erm" end,
     }
   end,
@@ -57,7 +59,7 @@ method.define {
       if not (o.mu or target.eps) then
         errors.fail "em.offline.regularized needs mu here, since there is no eps to derive it from"
       end
-      local planned = learner(o, sizes, target)
+      local planned = learner(o, problem, sizes, target)
       planned.prox = o.prox or default_prox(problem)
       planned.mu = o.mu or target.eps / (2 * method.prox_range(problem, planned.prox, "mu"))
       planned.center = method.inside(problem, planned.prox, problems.check_point(problem, center or problem.start, "center"))

@@ -1,0 +1,143 @@
+#include "convex/probe.h"
+
+#include "base/vector.h"
+#include "convex/accelerated.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The smooth phase lasts while the gap halves as often as the level method would halve it. */
+typedef struct {
+    em_probe *probe;
+    double shortfall;
+    int64_t since;
+} pace;
+
+static bool too_slow(pace *self)
+{
+    em_probe *probe = self->probe;
+    if (probe->shortfall < 0.5 * self->shortfall) {
+        self->shortfall = probe->shortfall;
+        self->since = probe->monitor->iterations;
+    }
+    return probe->endless || em_monitor_done(probe->monitor) ||
+           probe->monitor->iterations - self->since > 10 + (int64_t)probe->d;
+}
+
+/* A NaN gradient makes the line search back off; failing ends it. */
+static em_status gradient_at(void *data, const double *x, double *gradient)
+{
+    em_probe *probe = ((pace *)data)->probe;
+    if (em_probe_at(probe, x))
+        memcpy(gradient, probe->gradient, probe->d * sizeof *x);
+    else
+        em_fill(probe->d, NAN, gradient);
+    return too_slow(data) ? EM_FAILED : EM_OK;
+}
+
+static void euclidean_prox(void *data, double step, double *x)
+{
+    em_probe *probe = ((pace *)data)->probe;
+    double pull = step * probe->problem->mu;
+    em_combine(probe->d, 1 / (1 + pull), x, pull / (1 + pull), probe->problem->tilt, x);
+    em_project(probe->problem->mirror->set, 1, x, x, probe->work);
+}
+
+static bool never(void *data, const double *x, const double *gradient)
+{
+    (void)data, (void)x, (void)gradient;
+    return false;
+}
+
+/* Nesterov's similar triangles, in the geometry of omega. `room` holds eight vectors. */
+static void similar_triangles(pace *self, double smoothness, double *room)
+{
+    const em_black_box *problem = self->probe->problem;
+    const em_set *set = problem->mirror->set;
+    size_t d = set->d;
+    double *x = room, *u = x + d, *theta = u + d, *y = theta + d, *at_y = y + d, *v = at_y + d;
+    double *z = v + d, *at_z = z + d, weight = 0, mu = problem->mu;
+    double p = set->kind == EM_PRODUCT ? 2 : fmin(set->p, 2);
+    memcpy(u, self->probe->best, d * sizeof *u);
+    em_mirror_gradient(problem->mirror, u, theta);
+    while (weight < 1e100) {
+        double c = 1 + mu * weight, distance;
+        double a = (c + sqrt(c * c + 4 * smoothness * weight * c)) / (2 * smoothness);
+        double share = a / (weight + a);
+        em_combine(d, 1 - share, x, share, u, y);
+        if (gradient_at(self, y, at_y) != EM_OK)
+            return;
+        em_combine(d, 1 / (c + mu * a), theta, -a / (c + mu * a), at_y, v);
+        em_axpy(d, mu * a / (c + mu * a), problem->tilt, v);
+        em_mirror_map(problem->mirror, v, v);
+        em_combine(d, 1 - share, x, share, v, z);
+        if (gradient_at(self, z, at_z) != EM_OK)
+            return;
+        em_combine(d, 1, z, -1, y, y);
+        em_axpy(d, -1, at_y, at_z);
+        em_norm(d, 1, p, y, &distance);
+        if (!(em_dot(d, at_z, y) <= smoothness * distance * distance)) {
+            smoothness *= 2;
+            continue;
+        }
+        em_axpy(d, -a, at_y, theta);
+        em_axpy(d, mu * a, problem->tilt, theta);
+        memcpy(x, z, d * sizeof *x);
+        memcpy(u, v, d * sizeof *u);
+        weight += a;
+        smoothness *= 0.8;
+    }
+}
+
+static em_status smooth_phase(em_probe *probe)
+{
+    em_context *ctx = probe->monitor->ctx;
+    size_t d = probe->d;
+    double *room = EM_NEW(ctx, double, 8 * d), smoothness;
+    EM_TRY(ctx->status);
+    double radius = em_set_radius2(probe->problem->mirror->set);
+    em_norm(d, 1, 2, probe->best_slope, &smoothness);
+    smoothness /= radius < INFINITY ? radius : 1;
+    pace self = {probe, INFINITY, 0};
+    if (probe->problem->mu > 0 && probe->problem->mirror->prox != EM_PROX_EUCLID) {
+        similar_triangles(&self, smoothness, room);
+    } else {
+        em_composite composite = {d, &self, gradient_at, euclidean_prox, never};
+        memcpy(room, probe->best, d * sizeof *room);
+        em_accelerated_gradient(ctx, &composite, &smoothness, room);
+    }
+    return ctx->status;
+}
+
+static em_status minimise(const em_black_box *problem, em_monitor *monitor, double *x)
+{
+    em_context *ctx = monitor->ctx;
+    size_t d = problem->mirror->set->d;
+    em_probe probe = {.problem = problem, .monitor = monitor, .d = d, .shortfall = INFINITY};
+    double **vectors[] = {&probe.x,      &probe.gradient,      &probe.slope,  &probe.best_slope,
+                          &probe.centre, &probe.largest_slope, &probe.vertex, &probe.pull};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
+        *vectors[k] = EM_NEW(ctx, double, d);
+    probe.best = x;
+    probe.work = EM_NEW(ctx, double, em_set_work_size(problem->mirror->set, 1));
+    EM_TRY(ctx->status);
+    em_mirror_map(problem->mirror, probe.centre, probe.centre);
+    monitor->patience = 2000 + 20 * fmin((double)d, 100);
+
+    bool finite = em_probe_at(&probe, x);
+    if (finite && !em_monitor_done(monitor))
+        EM_TRY(smooth_phase(&probe));
+    if (finite && !em_monitor_done(monitor))
+        EM_TRY(em_level_method(&probe));
+    if (!finite || probe.endless)
+        em_fill(d, NAN, x);
+    return ctx->status;
+}
+
+em_status em_minimise_black_box(const em_black_box *problem, em_monitor *monitor, double *x)
+{
+    const em_scratch *mark = monitor->ctx->scratch;
+    em_status status = minimise(problem, monitor, x);
+    em_release(monitor->ctx, mark);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* Certified minimisation of P(x) = f(x) + mu (omega(x) - <tilt, x>) over a set, knowing only values
+ * and subgradients of the convex f. Accelerated steps run while they pay, then a level method. */
+#ifndef EM_BLACK_BOX_H
+#define EM_BLACK_BOX_H
+
+#include "convex/monitor.h"
+#include "geometry/mirror.h"
+
+typedef struct {
+    const em_mirror *mirror; /* omega and the set, for plain vectors */
+    double mu;
+    const double *tilt;
+    void *data;
+    /* x lies in the set. The value may be infinite or NaN away from the start. */
+    em_status (*evaluate)(void *data, const double *x, double *value, double *gradient);
+} em_black_box;
+
+/* x holds a start in the set, and then the best point. The monitor gets the bounds, with |P| as
+ * its scale; the caller asks it whether they are close enough. EM_INVALID if f proves not convex.
+ * x becomes NaN if f is not finite at the start, or P falls without end. */
+em_status em_minimise_black_box(const em_black_box *problem, em_monitor *monitor, double *x);
+
+#endif
