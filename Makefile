@@ -6,7 +6,7 @@ LIBRARIES := lua5.4 openblas lapacke sleef readline
 BUILD_PACKAGES := gcc libc6-dev pkgconf liblua5.4-dev libopenblas-dev liblapacke-dev libsleef-dev libcsv-dev \
                   libreadline-dev lua5.4
 RUN_PACKAGES := $(BUILD_PACKAGES) gnuplot-nox
-TEST_PACKAGES := $(RUN_PACKAGES) lua-busted lua-filesystem
+TEST_PACKAGES := $(RUN_PACKAGES) lua-busted lua-filesystem tmux
 BENCH_PACKAGES := $(TEST_PACKAGES) lua-dkjson
 LINT_PACKAGES := $(BUILD_PACKAGES) clang-format clang-tidy lua-check
 

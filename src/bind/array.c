@@ -2,7 +2,6 @@
 #include "base/vector.h"
 #include "bind/operands.h"
 
-#include <malloc.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -276,18 +275,8 @@ static int first_nonfinite(lua_State *L)
     return 3;
 }
 
-/* Most arrays are temporaries. Collecting them young, and keeping their pages, lets the next one
- * reuse memory that is still in the cache. */
-static void favour_temporaries(lua_State *L)
-{
-    lua_gc(L, LUA_GCGEN, 0, 0);
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
-
 void em_bind_array(lua_State *L)
 {
-    favour_temporaries(L);
     static const luaL_Reg metamethods[] = {
         {"__index", index_array}, {"__newindex", assign}, {"__len", length}, {0}};
     luaL_newmetatable(L, EM_ARRAY_TYPE);

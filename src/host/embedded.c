@@ -32,7 +32,7 @@ static int load_module(lua_State *L)
     return 1;
 }
 
-static void preload_modules(lua_State *L)
+void em_preload_modules(lua_State *L)
 {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     int preload = lua_gettop(L);
@@ -49,7 +49,7 @@ static void preload_modules(lua_State *L)
     lua_pop(L, 1);
 }
 
-/* embedded(path) -> its text, or nil */
+/* read(path) -> its text, or nil */
 static int embedded(lua_State *L)
 {
     const char *path = luaL_checkstring(L, 1);
@@ -60,15 +60,16 @@ static int embedded(lua_State *L)
     return 1;
 }
 
-void em_add_embedded(lua_State *L)
+int luaopen_ermine_embedded(lua_State *L)
 {
-    preload_modules(L);
+    lua_newtable(L);
     lua_pushcfunction(L, embedded);
-    lua_setfield(L, -2, "embedded");
+    lua_setfield(L, -2, "read");
     lua_newtable(L);
     for (size_t file = 0; file < sizeof FILES / sizeof *FILES; file++) {
         lua_pushstring(L, FILES[file].path);
         lua_rawseti(L, -2, (lua_Integer)file + 1);
     }
-    lua_setfield(L, -2, "embedded_paths");
+    lua_setfield(L, -2, "paths");
+    return 1;
 }

@@ -4,8 +4,10 @@
 
 #include <lua.h>
 
-/* Makes every file under lua/ available to `require`; each is loaded when first required.
- * Adds `embedded` and `embedded_paths` to the table on top of the stack. */
-void em_add_embedded(lua_State *L);
+/* Makes every file under lua/ available to `require`; each is loaded when first required. */
+void em_preload_modules(lua_State *L);
+
+/* The module {read = function(path), paths = list}. Stock Lua loads it as a shared object. */
+__attribute__((visibility("default"))) int luaopen_ermine_embedded(lua_State *L);
 
 #endif

@@ -1,10 +1,10 @@
-/* Line editing for the REPL. */
+/* Line editing, history and completion for the REPL. */
 #ifndef EM_LINE_H
 #define EM_LINE_H
 
 #include <lua.h>
 
-/* read_line(prompt) -> a line, or nil at the end of input. A signal ends the line early. */
-int em_read_line(lua_State *L);
+/* Adds read_line, load_history, remember and key_waiting to the table on top of the stack. */
+void em_add_line_editor(lua_State *L);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <locale.h>
 #include <lualib.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -24,13 +25,20 @@ static void hide_cores(void)
 }
 __attribute__((section(".preinit_array"), used)) static void (*const PREINIT)(void) = hide_cores;
 
+/* Most arrays are temporaries. Collecting them young, and keeping their pages, lets the next one
+ * reuse memory that is still in the cache. The library leaves these settings to its host. */
+static void favour_temporaries(lua_State *L)
+{
+    lua_gc(L, LUA_GCGEN, 0, 0);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 static int open_host(lua_State *L)
 {
     lua_newtable(L);
-    em_add_embedded(L);
     em_catch_signals(L);
-    lua_pushcfunction(L, em_read_line);
-    lua_setfield(L, -2, "read_line");
+    em_add_line_editor(L);
     return 1;
 }
 
@@ -39,6 +47,9 @@ static int start(lua_State *L)
 {
     char **argv = lua_touserdata(L, 1);
     luaL_openlibs(L);
+    favour_temporaries(L);
+    em_preload_modules(L);
+    luaL_requiref(L, "ermine.embedded", luaopen_ermine_embedded, 0);
     luaL_requiref(L, "ermine.core", luaopen_ermine_core, 0);
     luaL_requiref(L, "ermine.host", open_host, 0);
     lua_getglobal(L, "require");

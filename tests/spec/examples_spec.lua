@@ -23,7 +23,7 @@ describe("the example of", function()
         local scope = setmetatable({ em = em, print = tostring }, { __index = _G })
         assert(load(spec.example, "=" .. spec.name, "t", scope))()
         em.help(value)
-        assert.matches(spec.summary, printed.calls[#printed.calls].vals[1], 1, true)
+        assert.matches(spec.summary:gsub("%s+", " "), printed.calls[#printed.calls].vals[1]:gsub("%s+", " "), 1, true)
       end)
     end
   end

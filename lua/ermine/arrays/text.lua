@@ -1,20 +1,6 @@
 -- How arrays print: six digits, and only the two ends of a long side.
 local core = require "ermine.core"
-
----The positions to show; false marks those left out.
----@param count integer
----@param most integer
----@return (integer|false)[]
-local function shown(count, most)
-  if count > most then
-    return { 1, 2, 3, false, count - 2, count - 1, count }
-  end
-  local positions = {}
-  for i = 1, count do
-    positions[i] = i
-  end
-  return positions
-end
+local terminal = require "ermine.terminal"
 
 ---@param vector em.Array|false
 ---@param positions (integer|false)[]
@@ -29,10 +15,11 @@ local function cells(vector, positions)
 end
 
 ---@param matrix em.Array
+---@param most_columns integer
 ---@return string
-local function matrix_text(matrix)
-  local columns, rows, widths = shown(matrix.cols, 8), {}, {}
-  for k, i in ipairs(shown(matrix.rows, 20)) do
+local function matrix_text(matrix, most_columns)
+  local columns, rows, widths = terminal.ends(matrix.cols, most_columns, 3), {}, {}
+  for k, i in ipairs(terminal.ends(matrix.rows, 20, 3)) do
     rows[k] = cells(i and matrix[i], columns)
     for j, cell in ipairs(rows[k]) do
       widths[j] = math.max(widths[j] or 0, #cell)
@@ -52,9 +39,10 @@ end
 ---@return string
 return function(array)
   if core.array_kind(array) == "matrix" then
-    return matrix_text(array)
+    return terminal.fit(8, 2, function(most) return matrix_text(array, most) end)
   end
-  local positions = shown(#array, 20)
-  local text = "[" .. table.concat(cells(array, positions), ", ") .. "]"
-  return #positions < #array and ("%s (%d entries)"):format(text, #array) or text
+  return terminal.fit(20, 2, function(most)
+    local text = "[" .. table.concat(cells(array, terminal.ends(#array, most, 3)), ", ") .. "]"
+    return #array > most and ("%s (%d entries)"):format(text, #array) or text
+  end)
 end

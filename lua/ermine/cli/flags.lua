@@ -8,6 +8,7 @@ local flags = {}
 
 flags.usage = [[
 Usage: ermine [flags] [FILE | NAME | -] [name=value ...]
+       ermine help [TOPIC]
 
 Runs a Lua file, the bundled script NAME, or standard input; with none, starts the REPL.
 

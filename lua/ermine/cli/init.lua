@@ -38,11 +38,16 @@ local function read_script(name)
   return text or exit.with(2, "cannot read " .. why .. hint)
 end
 
+---@param session em.Session? keeps the chunk's locals for the REPL
 ---@param text string
 ---@param name string
 ---@param ... string
-local function run_chunk(text, name, ...)
-  local chunk, why = load(text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""), name, "t")
+local function run_chunk(session, text, name, ...)
+  text = text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "")
+  local chunk, why = load(text, name, "t")
+  if chunk and session then
+    chunk, why = session:compile(text, name)
+  end
   return (chunk or error(why, 0))(...)
 end
 
@@ -63,22 +68,36 @@ local function main(argv)
   collectgarbage "restart"
   math.randomseed(settings.seed)
   _G.help = _G.em.help
+  if plan.script == "help" then
+    return _G.help(plan.words[1] and table.concat(plan.words, " "))
+  end
   _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
   local text = plan.script and read_script(plan.script)
   settings.script = { name = plan.script or "-e CODE", summary = text and summary(text), words = plan.words }
+  local session = plan.interactive and require("ermine.repl.session").new() or nil
   for _, code in ipairs(plan.code) do
-    run_chunk(code, "=(command line)")
+    run_chunk(session, code, "=(command line)")
   end
   if text then
-    run_chunk(text, plan.script == "-" and "=stdin" or "@" .. plan.script, table.unpack(plan.words))
+    run_chunk(session, text, plan.script == "-" and "=stdin" or "@" .. plan.script, table.unpack(plan.words))
   end
-  if plan.interactive then
-    require "ermine.cli.repl"()
+  if session then
+    if core.is_terminal(io.stdin) and not text and #plan.code == 0 then
+      print(("ermine %s. Try help() or ?name. Tab completes, Ctrl-D leaves."):format(VERSION))
+    end
+    require("ermine.repl").run(session)
   end
 end
 
 ---@param argv string[]
 ---@return integer status
 return function(argv)
-  return protect(main, argv)
+  local status, message = protect(main, argv)
+  if message and status == 0 then
+    print(message)
+  elseif message then
+    io.stdout:flush()
+    io.stderr:write("ermine: ", message, "\n")
+  end
+  return status
 end

@@ -1,4 +1,4 @@
--- Runs the user's code and reports how it ended.
+-- Runs the user's code and says how it ended.
 local errors = require "ermine.errors"
 local exit = require "ermine.cli.exit"
 local host = require "ermine.host"
@@ -28,6 +28,7 @@ end
 ---@param action function
 ---@param ... any
 ---@return integer status 0, 1 for an error, 2 for bad usage, or 128 plus a signal
+---@return string? message
 return function(action, ...)
   local ok, failure = xpcall(action, with_trace, ...)
   local signal = host.take_signal()
@@ -35,11 +36,5 @@ return function(action, ...)
     return 0
   end
   local status = signal and 128 + signal or exit.is_exit(failure) and failure.status or 1
-  if status == 0 then
-    print(failure)
-  else
-    io.stdout:flush()
-    io.stderr:write("ermine: ", signal and "interrupted" or tostring(failure), "\n")
-  end
-  return status
+  return status, signal and "interrupted" or tostring(failure)
 end

@@ -1,19 +1,10 @@
 -- Columns as an aligned table: for the terminal, Markdown or LaTeX.
 local column = require "ermine.frame.column"
+local terminal = require "ermine.terminal"
 
 local text = {}
 
 local MOST_ROWS, END_ROWS, MOST_COLUMNS, END_COLUMNS, LONGEST = 60, 5, 12, 4, 60
-
----The positions to show; false marks those left out.
----@return (integer|false)[]
-local function shown(count, most, ends)
-  local positions = {}
-  for k = 1, count > most and 2 * ends + 1 or count do
-    positions[k] = (count <= most or k <= ends) and k or k > ends + 1 and count - 2 * ends - 1 + k
-  end
-  return positions
-end
 
 ---A whole part is never cut short: 123456 is not shown as 1.235e+05.
 ---@param value number
@@ -68,7 +59,7 @@ local function layout(names, columns, rows, style, digits)
 end
 
 local function all_rows(columns)
-  return shown(#(columns[1] or {}), math.huge, 0)
+  return terminal.ends(#(columns[1] or {}), math.huge, 0)
 end
 
 local PLAIN = {
@@ -88,15 +79,18 @@ local PLAIN = {
 function text.plain(names, columns, most_rows)
   most_rows = most_rows or MOST_ROWS
   local count = #(columns[1] or {})
-  local rows, some_names, some_columns = shown(count, most_rows, END_ROWS), {}, {}
-  for k, j in ipairs(shown(#names, MOST_COLUMNS, END_COLUMNS)) do
-    some_names[k], some_columns[k] = names[j] or "...", columns[j] or {}
-  end
-  local lines = layout(some_names, some_columns, rows, PLAIN, 5)
-  if count == 0 or count > most_rows or #names > MOST_COLUMNS then
-    lines[#lines + 1] = ("(%d rows, %d columns)"):format(count, #names)
-  end
-  return table.concat(lines, "\n")
+  local rows = terminal.ends(count, most_rows, END_ROWS)
+  return terminal.fit(MOST_COLUMNS, 2, function(most_columns)
+    local some_names, some_columns = {}, {}
+    for k, j in ipairs(terminal.ends(#names, most_columns, END_COLUMNS)) do
+      some_names[k], some_columns[k] = names[j] or "...", columns[j] or {}
+    end
+    local lines = layout(some_names, some_columns, rows, PLAIN, 5)
+    if count == 0 or count > most_rows or #names > most_columns then
+      lines[#lines + 1] = ("(%d rows, %d columns)"):format(count, #names)
+    end
+    return table.concat(lines, "\n")
+  end)
 end
 
 local MARKDOWN = {

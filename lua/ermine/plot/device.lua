@@ -1,5 +1,6 @@
 -- The gnuplot terminal behind each kind of output.
 local core = require "ermine.core"
+local terminal = require "ermine.terminal"
 local text = require "ermine.plot.text"
 
 ---@class em.Device
@@ -39,7 +40,7 @@ end
 ---@param figure table
 local function use_characters(result, figure)
   local columns, rows = core.screen_size()
-  local colored = columns and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb"
+  local colored = terminal.has_color()
   local width = columns and columns >= 40 and math.min(columns - 1, 110 * figure.columns) or 79 * figure.columns
   local height = (rows and rows >= 16 and math.min(rows - 2, 30) or 24) * figure.rows
   local name = colored and available "block" and "block braille" or "dumb nofeed"

@@ -106,7 +106,7 @@ schema.define {
     if interceptor then
       interceptor(figure)
     elseif not path then
-      show(figure)
+      return show(figure)
     end
     return path
   end,

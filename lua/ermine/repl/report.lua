@@ -1,0 +1,34 @@
+-- Runs code from a session, and reports a failure with the lines that it came from.
+local protect = require "ermine.cli.protect"
+local terminal = require "ermine.terminal"
+
+---@param session em.Session
+---@param place string such as "input 3:2"
+---@return string
+local function quote(session, place)
+  local name, wanted = place:match "^(.-):(%d+)"
+  local number = 0
+  for line in ((session.sources[name] or "") .. "\n"):gmatch "[ \t]*(.-)\n" do
+    number = number + 1
+    if number == tonumber(wanted) and line ~= "" then
+      return "\n    " .. line
+    end
+  end
+  return ""
+end
+
+---@param session em.Session
+---@param action function
+---@return integer status as from `protect`
+return function(session, action)
+  local status, message = protect(action)
+  if message then
+    message = message:gsub("^ermine/[%w_/]+%.lua:%d+: ", ""):gsub("[^\n]+", function(line)
+      local caller = line:match "^  from (.*)"
+      return terminal.paint(not caller and status ~= 0 and "red" or nil, line, io.stderr) .. quote(session, caller or line)
+    end)
+    io.stdout:flush()
+    io.stderr:write(message, "\n")
+  end
+  return status
+end
