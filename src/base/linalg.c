@@ -197,3 +197,17 @@ em_status em_svd(em_context *ctx, size_t rows, size_t cols, double *A, double *U
                               s, Vt, (int)cols, U, (int)(rows < cols ? rows : cols));
     return finish(ctx, ctx->scratch, info, "singular value decomposition");
 }
+
+em_status em_gram_factor(em_context *ctx, size_t n, double *A, double *F, size_t *rank)
+{
+    lapack_int *pivots = EM_NEW(ctx, lapack_int, n), found = 0;
+    double *work = EM_NEW(ctx, double, 2 * n);
+    EM_TRY(ctx->status);
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'U', (lapack_int)n, A, (lapack_int)n, pivots, &found, -1,
+                        work);
+    *rank = (size_t)found;
+    for (size_t i = 0; i < *rank; i++)
+        for (size_t j = 0; j < n; j++)
+            F[i * n + (size_t)pivots[j] - 1] = j < i ? 0 : A[j * n + i];
+    return EM_OK;
+}

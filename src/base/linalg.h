@@ -34,6 +34,10 @@ void em_cholesky_solve(size_t n, const double *L, size_t count, double *B);
 /* Replaces the factor L by the whole of (L L^T)^-1. */
 void em_cholesky_invert(size_t n, double *L);
 
+/* Fills the first `rank` of the n rows of F so that F^T F is the semidefinite A, to rounding. Reads
+ * and spoils the lower triangle of A. */
+em_status em_gram_factor(em_context *ctx, size_t n, double *A, double *F, size_t *rank);
+
 /* The rest need finite entries and dimensions of at least 1, and release their scratch. */
 
 /* Replaces each row b of B by A^-1 b, and spoils A. EM_INVALID if A is singular to working

@@ -1,4 +1,6 @@
 /* Regularised empirical risk minimisation. Each function takes the checked options first. */
+#include "bind/erm.h"
+
 #include "bind/solver.h"
 #include "bind/sparse.h"
 #include "erm/forms.h"
@@ -26,27 +28,27 @@ static const double *column_field(lua_State *L, int table, const char *key, cons
     return sized_field(L, table, key, X->cols, "columns");
 }
 
-static em_loss check_loss(lua_State *L)
+static em_loss check_loss(lua_State *L, int table)
 {
-    return (em_loss){em_lua_choice_field(L, 1, "loss", em_loss_names),
-                     em_lua_number_field(L, 1, "parameter", 0)};
+    return (em_loss){em_lua_choice_field(L, table, "loss", em_loss_names),
+                     em_lua_number_field(L, table, "parameter", 0)};
 }
 
-static em_erm_problem check_problem(lua_State *L, em_set *ball)
+em_erm_problem em_lua_check_erm(lua_State *L, int table, em_set *ball)
 {
-    em_matrix X = em_lua_matrix_field(L, 1, "X");
+    em_matrix X = em_lua_matrix_field(L, table, "X");
     *ball = (em_set){.kind = EM_BALL,
                      .d = X.cols,
-                     .p = em_lua_number_field(L, 1, "p", 0),
-                     .radius = em_lua_number_field(L, 1, "radius", 0)};
+                     .p = em_lua_number_field(L, table, "p", 0),
+                     .radius = em_lua_number_field(L, table, "radius", 0)};
     return (em_erm_problem){.X = X,
-                            .y = row_field(L, 1, "y", &X),
-                            .weights = row_field(L, 1, "weights", &X),
-                            .loss = check_loss(L),
-                            .l1 = em_lua_number_field(L, 1, "l1", 0),
-                            .l2 = em_lua_number_field(L, 1, "l2", 0),
-                            .center = column_field(L, 1, "center", &X),
-                            .intercept = em_lua_boolean_field(L, 1, "intercept"),
+                            .y = row_field(L, table, "y", &X),
+                            .weights = row_field(L, table, "weights", &X),
+                            .loss = check_loss(L, table),
+                            .l1 = em_lua_number_field(L, table, "l1", 0),
+                            .l2 = em_lua_number_field(L, table, "l2", 0),
+                            .center = column_field(L, table, "center", &X),
+                            .intercept = em_lua_boolean_field(L, table, "intercept"),
                             .ball = ball->p > 0 ? ball : NULL};
 }
 
@@ -65,7 +67,7 @@ static double *set_vector(lua_State *L, const char *key, size_t size, const doub
 static int solve(lua_State *L)
 {
     em_set ball;
-    em_erm_problem problem = check_problem(L, &ball);
+    em_erm_problem problem = em_lua_check_erm(L, 1, &ball);
     const em_matrix *X = &problem.X;
     const double *x = column_field(L, 2, "start", X), *dual = row_field(L, 2, "dual", X);
     em_erm_options options = {em_lua_choice_field(L, 1, "method", em_erm_method_names), x != NULL,
@@ -93,7 +95,7 @@ static int solve(lua_State *L)
 static int primal(lua_State *L)
 {
     em_set ball;
-    em_erm_problem problem = check_problem(L, &ball);
+    em_erm_problem problem = em_lua_check_erm(L, 1, &ball);
     const double *x = column_field(L, 2, "x", &problem.X), *u = row_field(L, 2, "u", &problem.X);
     double b = em_lua_number_field(L, 2, "intercept", 0);
     em_context *ctx = em_lua_context(L);
@@ -113,7 +115,7 @@ static int measure(lua_State *L)
     enum { DUAL, PENALTY_CONJUGATE, L1_MAX };
     static const char *const names[] = {"dual", "penalty_conjugate", "l1_max", "longest_row", NULL};
     em_set ball;
-    em_erm_problem problem = check_problem(L, &ball);
+    em_erm_problem problem = em_lua_check_erm(L, 1, &ball);
     int which = luaL_checkoption(L, 2, NULL, names);
     const double *u = row_field(L, 3, "u", &problem.X), *v = column_field(L, 3, "v", &problem.X);
     em_context *ctx = em_lua_context(L);
@@ -130,7 +132,7 @@ static int measure(lua_State *L)
 /* erm_term(options) -> the bound on f'', and the least and the largest slope */
 static int term(lua_State *L)
 {
-    em_term f = em_loss_term(check_loss(L), em_lua_number_field(L, 1, "y", 1));
+    em_term f = em_loss_term(check_loss(L, 1), em_lua_number_field(L, 1, "y", 1));
     lua_pushnumber(L, 1 / f.c);
     lua_pushnumber(L, f.lo);
     lua_pushnumber(L, f.hi);
@@ -141,7 +143,7 @@ static int term(lua_State *L)
 static int tabulate(lua_State *L)
 {
     static const char *const names[] = {"value", "slope", "conjugate", "prox", NULL};
-    em_loss loss = check_loss(L);
+    em_loss loss = check_loss(L, 1);
     double y = em_lua_number_field(L, 1, "y", 1), step = luaL_checknumber(L, 4);
     em_loss_aspect aspect = luaL_checkoption(L, 2, NULL, names);
     const em_array *points = em_lua_check_array(L, 3);

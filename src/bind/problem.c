@@ -1,6 +1,8 @@
 #include "bind/problem.h"
 
+#include "bind/erm.h"
 #include "bind/set.h"
+#include "families/dataset.h"
 #include "families/families.h"
 
 const double *em_lua_check_sized(lua_State *L, int index, size_t size, const char *name)
@@ -26,6 +28,23 @@ static em_parameters read_parameters(lua_State *L, int index)
                            .vector = vector ? vector->data : NULL};
 }
 
+/* NULL unless the problem has a field `dataset`. */
+static const em_population *read_dataset(lua_State *L, em_context *ctx, int index)
+{
+    static const char *const metrics[] = {"objective", "loss", "error", NULL};
+    em_population *dataset = NULL;
+    if (lua_getfield(L, index, "dataset") != LUA_TNIL) {
+        int at = lua_gettop(L);
+        dataset = EM_NEW(ctx, em_population, 1);
+        em_lua_check(L, ctx, ctx->status);
+        dataset->fit = em_lua_check_erm(L, at, &dataset->ball);
+        dataset->metric = em_lua_choice_field(L, at, "metric", metrics);
+        dataset->reference = em_lua_number_field(L, at, "reference", 0);
+    }
+    lua_pop(L, 1);
+    return dataset;
+}
+
 em_problem *em_lua_check_problem(lua_State *L, em_context *ctx, int index)
 {
     em_problem *problem = EM_NEW(ctx, em_problem, 1);
@@ -33,6 +52,7 @@ em_problem *em_lua_check_problem(lua_State *L, em_context *ctx, int index)
     problem->ctx = ctx;
     problem->d = (size_t)em_lua_integer_field(L, index, "d", 0);
     problem->parameters = read_parameters(L, index);
+    problem->parameters.dataset = read_dataset(L, ctx, index);
     lua_getfield(L, index, "family");
     problem->family = em_find_family(luaL_checkstring(L, -1));
     luaL_argcheck(L, problem->family, index, "unknown family");

@@ -7,6 +7,7 @@
 #define EM_EACH_FAMILY(X)                                                                          \
     X(absreg)                                                                                      \
     X(coin)                                                                                        \
+    X(dataset)                                                                                     \
     X(feldman)                                                                                     \
     X(flat)                                                                                        \
     X(growth)                                                                                      \

@@ -1,6 +1,8 @@
 /* regression and absreg: a draw is k normal features a, then the response <a, xs> + s z.
  * parameters.vector is xs. */
+#include "base/linalg.h"
 #include "families/lanes.h"
+#include "families/linear_model.h"
 
 #include <string.h>
 
@@ -68,11 +70,96 @@ static double squared_excess(const em_problem *problem, const double *x, double 
     return 0.5 * squared_error(problem, x, gradient);
 }
 
+/* The summary is the lower triangle of the draws' Gram matrix, while that is small. */
+static bool folds_for(const em_problem *problem, const em_goal *goal)
+{
+    return problem->parameters.k <= 128 && em_is_ridge(goal);
+}
+
+static void fold_gram(const em_problem *problem, size_t count, const double *draws, double *summary)
+{
+    size_t size = problem->draw_size;
+    for (; count > 0; count--, draws += size * EM_LANES) {
+        for (size_t i = 0, place = 0; i < size; place += ++i) {
+            EM_EACH_PART (v) {
+                em_vec entry = AT(draws, i, v);
+                for (size_t j = 0; j <= i; j++)
+                    AT(summary, place + j, v) =
+                        em_fma(entry, AT(draws, j, v), AT(summary, place + j, v));
+            }
+        }
+    }
+}
+
+/* Fits `count` rows of k features and a response. Only a regulariser moves the other coordinates.
+ */
+static em_status fit_rows(const em_problem *problem, const em_goal *goal, em_loss_kind loss,
+                          size_t count, const double *rows, double *x)
+{
+    size_t k = problem->parameters.k, cols = goal->mu > 0 ? problem->d : k;
+    double *X = EM_NEW(problem->ctx, double, count *cols), *y = EM_NEW(problem->ctx, double, count);
+    EM_TRY(problem->ctx->status);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(X + i * cols, rows + i * (k + 1), k * sizeof *X);
+        y[i] = rows[i * (k + 1) + k];
+    }
+    em_set ball = *problem->domain;
+    ball.d = cols;
+    memset(x, 0, problem->d * sizeof *x);
+    em_erm_problem fit = {em_dense_view(count, cols, X), y, .loss = {loss, 0}, .ball = &ball};
+    return em_fit_linear_model(problem->ctx, fit, goal, x);
+}
+
+/* A factor of the Gram matrix has at most k + 1 rows, and the same squared loss as the sample. */
+static em_status minimise_gram(const em_problem *problem, const em_goal *goal, size_t n,
+                               const double *summary, double *x)
+{
+    size_t size = problem->draw_size, rank = 0;
+    double *gram = EM_NEW(problem->ctx, double, 2 * size * size);
+    EM_TRY(problem->ctx->status);
+    double *rows = gram + size * size;
+    for (size_t i = 0, place = 0; i < size; place += ++i)
+        memcpy(gram + i * size, summary + place, (i + 1) * sizeof *gram);
+    EM_TRY(em_gram_factor(problem->ctx, size, gram, rows, &rank));
+    rank = rank < n ? rank : n;
+    for (size_t i = 0; i < rank * size; i++)
+        rows[i] *= sqrt((double)rank / (double)n);
+    return fit_rows(problem, goal, EM_LOSS_SQUARED, rank, rows, x);
+}
+
+static em_status fit_sample(em_sample *sample, const em_goal *goal, em_loss_kind loss, double *x)
+{
+    const em_problem *problem = sample->problem;
+    if (!em_is_ridge(goal) || !sample->stored)
+        return em_sample_minimise(sample, goal, x);
+    double *rows = EM_NEW(problem->ctx, double, sample->n * problem->draw_size);
+    EM_TRY(problem->ctx->status);
+    em_sample_rows(sample, rows);
+    return fit_rows(problem, goal, loss, sample->n, rows, x);
+}
+
+static em_status squared_solve(em_sample *sample, const em_goal *goal, double *x)
+{
+    return fit_sample(sample, goal, EM_LOSS_SQUARED, x);
+}
+
+static em_status absolute_solve(em_sample *sample, const em_goal *goal, double *x)
+{
+    /* Cutting planes need few passes in few dimensions, so they win on long samples. */
+    if (sample->n >= 4 * sample->problem->d * sample->problem->d)
+        return em_sample_minimise(sample, goal, x);
+    return fit_sample(sample, goal, EM_LOSS_ABSOLUTE, x);
+}
+
 const em_family EM_KERNELS(em_regression) = {.init = init,
                                              .prepare = prepare,
                                              .gradient = squared_gradient,
                                              .loss = squared_loss,
-                                             .excess = squared_excess};
+                                             .excess = squared_excess,
+                                             .folds_for = folds_for,
+                                             .fold = fold_gram,
+                                             .minimise = minimise_gram,
+                                             .solve = squared_solve};
 
 static const double *absolute_gradient(const em_problem *problem, const double *x,
                                        const double *draw, double *scale, double *buffer)
@@ -106,4 +193,5 @@ const em_family EM_KERNELS(em_absreg) = {.init = init,
                                          .prepare = prepare,
                                          .gradient = absolute_gradient,
                                          .loss = absolute_loss,
-                                         .excess = absolute_excess};
+                                         .excess = absolute_excess,
+                                         .solve = absolute_solve};

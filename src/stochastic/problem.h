@@ -45,6 +45,7 @@ typedef struct {
     size_t k;
     double a, b, s, df, eta, gamma, mu, rho;
     const double *vector; /* d entries, such as the solution or a code */
+    const struct em_population *dataset;
 } em_parameters;
 
 struct em_problem {

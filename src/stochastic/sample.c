@@ -86,6 +86,14 @@ em_status em_goal_monitor(em_context *ctx, const em_goal *goal, em_monitor *moni
     return em_monitor_start(ctx, &rule, monitor);
 }
 
+em_status em_goal_missed(const em_monitor *monitor)
+{
+    return em_fail(monitor->ctx, EM_FAILED,
+                   "ERM cannot be certified: after %.0f passes over the sample the gap is %.3g and "
+                   "delta is %.3g. Give the method a larger delta",
+                   monitor->passes, em_monitor_gap(monitor), em_monitor_target(monitor));
+}
+
 static em_status evaluate(void *sample, const double *x, double *value, double *gradient)
 {
     return em_sample_mean(sample, x, value, gradient);
@@ -98,11 +106,5 @@ em_status em_sample_minimise(em_sample *sample, const em_goal *goal, double *x)
     em_monitor monitor;
     EM_TRY(em_goal_monitor(ctx, goal, &monitor));
     EM_TRY(em_minimise_black_box(&objective, &monitor, x));
-    if (isnan(x[0]) || em_monitor_converged(&monitor))
-        return EM_OK;
-    return em_fail(ctx, EM_FAILED,
-                   "ERM on %zu draws cannot be certified: after %lld passes the gap is %.3g and "
-                   "delta is %.3g. Give the method a larger delta",
-                   sample->n, (long long)monitor.iterations, em_monitor_gap(&monitor),
-                   em_monitor_target(&monitor));
+    return isnan(x[0]) || em_monitor_converged(&monitor) ? EM_OK : em_goal_missed(&monitor);
 }

@@ -30,6 +30,9 @@ em_status em_sample_mean(em_sample *sample, const double *x, double *value, doub
 /* Starts a monitor with the goal's stop rule. */
 em_status em_goal_monitor(em_context *ctx, const em_goal *goal, em_monitor *monitor);
 
+/* Records that the monitor stopped short of the goal. */
+em_status em_goal_missed(const em_monitor *monitor);
+
 /* The goal's minimiser for any convex loss. x holds a start, and is NaN if there is no minimiser.
  * Fails if the gap cannot be certified. */
 em_status em_sample_minimise(em_sample *sample, const em_goal *goal, double *x);

@@ -16,7 +16,7 @@ local DELTA = {
 ---@param target em.Target
 ---@return em.Learner
 local function learner(o, problem, sizes, target)
-  local delta = o.delta or target.eps and target.eps / 100
+  local delta = o.delta or target.eps and not problem.hints.other_metric and target.eps / 100 or nil
   return { kind = "offline", sizes = schema.em.array(sizes), delta = delta, worst = o.delta ~= nil,
     center = problem.start }
 end

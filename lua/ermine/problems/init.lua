@@ -1,4 +1,5 @@
 require "ermine.problems.curved"
+require "ermine.problems.dataset"
 require "ermine.problems.linear"
 require "ermine.problems.regression"
 require "ermine.problems.unseen"

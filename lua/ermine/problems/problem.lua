@@ -18,6 +18,8 @@ local types = require "ermine.types"
 ---@field interpolation_step number?
 ---@field M2 number? M in the 2-norm
 ---@field linear boolean? the loss is linear in x
+---@field rows integer? the size of a finite population
+---@field other_metric boolean? the excess is not in the loss that is fitted
 ---@field infinite_variance boolean? so that no theorem applies
 
 ---@class em.Problem

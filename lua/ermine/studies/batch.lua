@@ -142,6 +142,16 @@ function Batch:resample(columns)
   return worst
 end
 
+---Tells the user when drawing a data set's rows with replacement makes a difference.
+---@param n number the largest sample size reported
+function Batch:note_replacement(n)
+  local rows = self.problems[1].hints.rows
+  if rows and n > rows / 10 and n < math.huge then
+    self.note(("N = %d is over a tenth of the %d rows. They are drawn with replacement, as new data would be; "
+      .. "about %.0f distinct rows would come as close to the fit on all of them."):format(n, rows, n / (1 + n / rows)))
+  end
+end
+
 ---Tells the user when the list of problems may stop short of the worst case.
 ---@param column em.Column the one at the largest N that matters
 ---@param name string the method's

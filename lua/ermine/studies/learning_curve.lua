@@ -102,6 +102,7 @@ schema.define {
       for _, c in ipairs(series.columns) do
         rows[#rows + 1] = { entry.name, c.n, c.quantile, c.low, c.high, c.mean, listed and c.worst }
       end
+      batch:note_replacement(series.columns[#series.columns].n)
       batch:note_worst(series.columns[#series.columns], entry.name)
       result.names[i], result.fits[entry.name] = entry.name, fit_curve(batch, series, o.confidence)
       result.failures = result.failures + study.count_failures(series, entry.name)

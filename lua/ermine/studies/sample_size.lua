@@ -48,6 +48,7 @@ schema.define {
     local series = batch:series(o.method, o.eps)
     search.run(batch, { { series = series, targets = { o.eps } } }, o.max_n)
     local estimate = search.estimate(series, o.eps)
+    batch:note_replacement(estimate.n)
     local worst = o.problem[estimate.column.worst]
     if worst and #o.problem > 1 then
       note(("The worst problem is %s."):format(worst.name))

@@ -181,6 +181,7 @@ local function report(result, rows, method_name, points, name)
     result.checked = math.max(result.checked, series.columns[#series.columns].n)
     hardest = estimate.n > hardest.estimate.n and point or hardest
   end
+  hardest.batch:note_replacement(hardest.estimate.n)
   hardest.batch:note_worst(hardest.estimate.column, method_name)
 end
 

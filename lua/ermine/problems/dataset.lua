@@ -1,0 +1,119 @@
+-- A data set as a population, from which rows are drawn with replacement.
+local core = require "ermine.core"
+local design = require "ermine.frame.design"
+local erm = require "ermine.erm.problem"
+local errors = require "ermine.errors"
+local frame = require "ermine.frame"
+local problem = require "ermine.problems.problem"
+local schema = require "ermine.schema"
+local types = require "ermine.types"
+
+local SHOWN = { { "target" }, { "loss" }, { "l1" }, { "l2" }, { "intercept" }, { "metric" } }
+
+---@return em.Field[]
+local function options()
+  local fields = {}
+  for _, field in ipairs(erm.fields()) do
+    local is_data = field[1] == "X" or field[1] == "y"
+    fields[#fields + 1] = is_data and { field[1], field[2], field[3], optional = true }
+      or field[1] ~= "weights" and field or nil
+  end
+  return erm.join(fields, {
+    { "metric", types.one_of("objective", "loss", "error"),
+      "what the excess measures: the objective, the loss without the penalty, or the share misclassified",
+      default = "objective" },
+    { "data", frame.type, "a frame, in place of X and y", optional = true },
+    { "target", types.string, "the frame's column to predict", optional = true },
+  }, design.options)
+end
+
+---Sets X and y from whichever way the data was given.
+---@param o table
+---@return string[]? features
+local function read_data(o)
+  if o.data and o.target and not (o.X or o.y) then
+    local made = design.matrix(o.data, o)
+    if made.classes and not erm.LOSSES[o.loss].classifies then
+      errors.fail("'%s' holds text, but the %s loss needs numbers; try loss = 'logistic'", o.target, o.loss)
+    end
+    o.X, o.y = made.X, made.y
+    return made.features
+  elseif o.data or o.target or not (o.X and o.y) then
+    errors.fail "give either X and y, or data and target"
+  elseif o.drop or o.positive or o.standardize or o.missing ~= "error" then
+    errors.fail "drop, missing, standardize and positive apply to data, not to X and y"
+  end
+  o.X, o.y = core.array_kind(o.X) and o.X:copy() or o.X, core.array_kind(o.y) and o.y:copy() or o.y
+end
+
+---@param o table
+---@param X any
+---@return em.Array point the coefficients on all rows, then any intercept
+local function fit_all(o, X)
+  local fit = core.erm_solve({
+    X = X, y = o.y, loss = o.loss, parameter = o.parameter, l1 = o.l1, l2 = o.l2, intercept = o.intercept,
+    p = o.p, radius = o.radius, tol = 1e-10,
+  }, {})
+  local point = fit.x:totable()
+  point[#point + 1] = o.intercept and fit.intercept or nil
+  return schema.em.array(point)
+end
+
+---@param o table
+---@param d integer
+---@return em.Set
+local function domain_of(o, d)
+  local free = schema.em.box { lower = -math.huge, upper = math.huge }
+  return o.domain and o.intercept and schema.em.product { o.domain, free, sizes = { d - 1, 1 } } or o.domain or free
+end
+
+---@param o table
+---@return table<string, number> constants, em.Hints
+local function knowledge(o)
+  local hints = { rows = o.X.rows, other_metric = o.metric == "error" or o.metric == "loss" and o.l1 + o.l2 > 0 }
+  local curvature = core.erm_term { loss = o.loss, parameter = o.parameter }
+  local L = o.l1 == 0 and curvature < math.huge and curvature * core.erm_measure(o, "longest_row", {}) + o.l2 or nil
+  local mu = o.l2 > 0 and not o.intercept and o.l2 or nil
+  hints.k0 = L and mu and 2 * L / mu
+  return { L = L, strong_mu = mu, gamma = (o.loss == "squared" or o.loss == "logistic") and 2.0 or nil }, hints
+end
+
+schema.define {
+  name = "em.problems.dataset",
+  summary = "Your data as a population: how many of its rows did a linear model need?",
+  formula = "f = loss(a_i . x + b, y_i) + l1 |x|_1 + (l2 / 2) |x|_2^2 for a row i drawn with replacement",
+  options = options(),
+  returns = "a problem whose points are x, then any intercept. Its `solution` is the fit on all rows, from which the "
+    .. "excess is measured; `baseline` is the excess with x = 0, and `features` names the coordinates",
+  example = 'print(em.problems.dataset{data = em.data "wine", target = "alcohol", l2 = 0.1, standardize = true})',
+  run = function(o)
+    local features = read_data(o)
+    erm.read(o)
+    if o.loss == "logistic" and o.l1 + o.l2 == 0 and not o.domain then
+      errors.fail "small samples are separable, where the logistic loss has no minimiser; give l2, such as 0.01"
+    elseif o.metric == "error" and not o.classes then
+      errors.fail("metric 'error' is for classifiers, and the %s loss is not one", o.loss)
+    end
+    local solution = fit_all(o, o.X)
+    local constants, hints = knowledge(o)
+    local self = problem.new {
+      name = ("%s on %d rows"):format(problem.call_text("dataset", SHOWN, o), o.X.rows),
+      d = #solution,
+      domain = domain_of(o, #solution),
+      start = schema.em.zeros(#solution),
+      solution = solution,
+      features = features,
+      constants = constants,
+      hints = hints,
+      native = { family = "dataset", dataset = o },
+    }
+    self.optimum = core.excess(self.native, solution)
+    o.reference = self.optimum
+    local constant = self.start:copy()
+    if o.intercept then
+      constant[self.d] = fit_all(o, schema.em.zeros(o.X.rows, 1))[2]
+    end
+    self.baseline = self:excess(constant)
+    return self
+  end,
+}

@@ -1,0 +1,69 @@
+local em = require "ermine"
+local support = require "support"
+
+local dataset, ERM = em.problems.dataset, em.offline.erm()
+local X, y = em.data("breast_cancer"):split("diagnosis", { standardize = true })
+
+describe("em.problems.dataset", function()
+  it("has the objective of em.erm.solve as its risk, and as the mean loss of its rows", support.at_every_level(function()
+    for _, loss in ipairs { "squared", "huber", "quantile", "hinge", "squared_hinge", "logistic" } do
+      local o = { X = X, y = y, loss = loss, l1 = 0.01, l2 = 0.1, intercept = true }
+      local problem = dataset(o)
+      support.near(em.erm.solve(o).value, problem.optimum, 1e-8, loss)
+      local x, oracle = 0.1 * em.rng(1):normal(31), problem:oracle()
+      local value, gradient = 0, em.zeros(31)
+      for row = 1, X.rows do
+        value, gradient = value + oracle:loss_at(x, { row }), gradient + oracle:gradient_at(x, { row })
+      end
+      support.near(problem:risk(x), value / X.rows, 1e-12, loss)
+      support.near(problem:risk_gradient(x), gradient / X.rows, 1e-12, loss)
+    end
+  end))
+
+  it("fits the rows that were drawn, dense or sparse", function()
+    local o = { X = X, y = y, loss = "logistic", l2 = 0.1, domain = em.ball { p = 1, radius = 2 }, intercept = true }
+    local function by_weights(oracle, n)
+      local weights = em.zeros(X.rows)
+      for _ = 1, n do
+        local row = oracle:draw()[1]
+        weights[row] = weights[row] + 1
+      end
+      local fit = em.erm.solve { X = X, y = y, loss = o.loss, l2 = o.l2, domain = o.domain, intercept = true, weights = weights }
+      local point = fit.x:totable()
+      point[31] = fit.intercept
+      return point
+    end
+    local expected = em.run { problem = dataset(o), method = by_weights, n = 301, seed = 1 }.x
+    for _, features in ipairs { X, em.sparse(X) } do
+      o.X = features
+      support.near(expected, em.run { problem = dataset(o), method = ERM, n = 301, seed = 1 }.x, 1e-3)
+    end
+  end)
+
+  it("needs the chi-square number of rows for a mean, and says they were replaced", function()
+    local values = em.rng(1):normal(1000)
+    local variance = values:std() ^ 2 * 999 / 1000
+    local found = em.sample_size {
+      problem = dataset { X = em.ones(1000, 1), y = values }, method = ERM, eps = 0.005, seed = 1, confidence = 0.999,
+    }
+    local exact = variance * 2.705543454095404 / (2 * 0.005)
+    assert(found.low <= exact and exact <= found.high, tostring(found))
+    assert.matches("with replacement", tostring(found))
+  end)
+
+  it("scores the share misclassified, and counts a one-class sample as a failure", function()
+    local problem = dataset { X = X, y = y, loss = "logistic", l2 = 0.1, intercept = true, metric = "error" }
+    local wrong = em.lt((X:dot(problem.solution:slice(1, 30)) + problem.solution[31]) * y, 0):mean()
+    support.near(wrong, problem.optimum, 1e-15)
+    assert.equal(math.huge, em.run { problem = problem, method = ERM, n = 1 }.excess)
+  end)
+
+  it("names what is wrong", function()
+    support.raises(function() dataset { X = X, y = y, loss = "logistic" } end, "separable", "l2")
+    support.raises(function() dataset { X = X } end, "either X and y, or data and target")
+    support.raises(function() dataset { X = X, y = { 1, 2 } } end, "y has 2 entries")
+    support.raises(function() dataset { X = X, y = y, metric = "error" } end, "classifiers")
+    support.raises(function() dataset { data = em.data "breast_cancer", target = "diagnosis" } end, "logistic")
+    support.raises(function() dataset { X = X, y = y }:oracle():loss_at(em.zeros(30), { 570 }) end, "row from 1 to 569")
+  end)
+end)
