@@ -42,11 +42,16 @@ static pair pair_at(const em_bilinear *problem, double *block)
     return (pair){block, block + n, block + n + m, block + 2 * n + m};
 }
 
-/* One plain step. Returns the squared distance moved, in the norm in which the step contracts. */
-static double plain_step(const em_bilinear *problem, double balance, pair from, pair to)
+typedef struct {
+    double step, balance;
+} step_sizes;
+
+/* One plain step. Returns the squared distance moved, in the norm in which the step contracts;
+ * that is negative only if the step is too long for K. */
+static double plain_step(const em_bilinear *problem, step_sizes s, pair from, pair to)
 {
     size_t n = problem->x_size, m = problem->y_size;
-    double x_step = problem->step / balance, y_step = problem->step * balance;
+    double x_step = s.step / s.balance, y_step = s.step * s.balance;
     em_combine(n, 1, from.x, -x_step, from.Kty, to.x);
     problem->prox_x(problem->data, x_step, to.x);
     problem->apply(problem->data, to.x, to.Kx);
@@ -57,8 +62,8 @@ static double plain_step(const em_bilinear *problem, double balance, pair from, 
     double coupling = 0;
     for (size_t i = 0; i < m; i++)
         coupling += (to.y[i] - from.y[i]) * (to.Kx[i] - from.Kx[i]);
-    return balance * em_squared_distance(n, to.x, from.x) +
-           em_squared_distance(m, to.y, from.y) / balance - 2 * problem->step * coupling;
+    return s.balance * em_squared_distance(n, to.x, from.x) +
+           em_squared_distance(m, to.y, from.y) / s.balance - 2 * s.step * coupling;
 }
 
 static double rebalanced(const em_bilinear *problem, double balance, pair anchor, pair next)
@@ -71,10 +76,13 @@ static double rebalanced(const em_bilinear *problem, double balance, pair anchor
 static void iterate(em_context *ctx, const em_bilinear *problem, pair now, pair next, pair anchor)
 {
     size_t size = 2 * (problem->x_size + problem->y_size);
-    double balance = 1, first = 0, last = 0;
+    step_sizes s = {problem->step, 1};
+    double first = 0, last = 0;
     memcpy(anchor.x, now.x, size * sizeof *now.x);
     for (int64_t total = 1, since = 1;; total++, since++) {
-        double moved = sqrt(fmax(plain_step(problem, balance, now, next), 0));
+        double squared = plain_step(problem, s, now, next), moved = sqrt(fmax(squared, 0));
+        if (squared < 0 && s.step > problem->step / 4)
+            s.step *= 0.9;
         if (problem->stop(problem->data, next.x, next.y, next.Kx, next.Kty) ||
             em_poll(ctx) != EM_OK)
             return;
@@ -82,7 +90,7 @@ static void iterate(em_context *ctx, const em_bilinear *problem, pair now, pair 
         if (since > 1 && (moved <= 0.2 * first || (moved <= 0.8 * first && moved > last) ||
                           (double)since >= 0.36 * (double)total)) {
             if (problem->rebalance)
-                balance = rebalanced(problem, balance, anchor, next);
+                s.balance = rebalanced(problem, s.balance, anchor, next);
             memcpy(now.x, next.x, size * sizeof *now.x);
             memcpy(anchor.x, next.x, size * sizeof *now.x);
             since = 0;

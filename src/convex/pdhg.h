@@ -13,9 +13,9 @@ typedef struct {
     /* Replace the point by the minimiser of step g (or step h) + |. - point|^2 / 2. */
     void (*prox_x)(void *data, double step, double *x);
     void (*prox_y)(void *data, double step, double *y);
-    /* Called after each step with a feasible pair and its products. */
+    /* Called after each step with a feasible pair and its products; y lies straight after x. */
     bool (*stop)(void *data, const double *x, const double *y, const double *Kx, const double *Kty);
-    double step;    /* below 1 / |K|_2 */
+    double step;    /* below 1 / |K|_2; it is cut a little if it proves too long */
     bool rebalance; /* at restarts, fit the ratio of the two step sizes to the distances moved */
 } em_bilinear;
 

@@ -1,0 +1,1 @@
+require "ermine.saddle.game"

@@ -1,0 +1,55 @@
+-- What the solvers of games and saddles share: domains, default tolerances and printing.
+local errors = require "ermine.errors"
+local sets = require "ermine.sets"
+local solver = require "ermine.solver"
+
+---@class em.SaddleSolution: em.Solution
+---@field x em.Array against any y, it pays at most `value`
+---@field y em.Array against any x, it earns at least `value - gap`
+
+local shared = {}
+
+---Refuses a set that is unbounded or has another dimension.
+---@param name string the option
+---@param set em.Set
+---@param d integer
+---@param source string where d comes from, as in "A has 3 rows"
+function shared.check_domain(name, set, d, source)
+  if set.d and set.d ~= d then
+    errors.fail("%s has dimension %d, but %s", name, set.d, source)
+  elseif sets.radius(set, d) == math.huge then
+    errors.fail("%s is unbounded, so no duality gap is finite; give a ball, a simplex or a box with both ends", name)
+  end
+end
+
+local SLOW_TOL = {
+  mirror_descent = 1e-2, sampling = 1e-2, coordinate = 1e-2, mirror_prox = 1e-4, variance_reduced = 1e-3,
+}
+
+shared.default_tol = "1e-8 for auto or with a budget; else 1e-4 for mirror_prox, 1e-3 for variance_reduced, "
+  .. "and 1e-2 for the methods whose gap falls as 1/sqrt(N)"
+
+---Fills in `tol`: with no budget, a named method aims at what its rate can reach.
+---@param o table
+function shared.choose_tol(o)
+  local has_budget = o.max_iterations or o.max_passes or o.max_seconds
+  o.tol = o.tol or not has_budget and SLOW_TOL[o.method] or solver.DEFAULT_TOL
+end
+
+---@param point em.Array
+---@return string
+local function show(point)
+  local shown = {}
+  for i = 1, math.min(#point, 8) do
+    shown[i] = ("%.4g"):format(point[i] + 0.0)
+  end
+  return table.concat(shown, "  ") .. (#point > 8 and ("  ... (%d in all)"):format(#point) or "")
+end
+
+shared.class = solver.class(
+  "saddle point",
+  "x (pays at most value against any y), y (earns at least value - gap against any x)",
+  function(result) return { { "x", show(result.x) }, { "y", show(result.y) } } end
+)
+
+return shared

@@ -1,0 +1,208 @@
+/* On two simplices, a few cheap steps show which rows and columns are in play. The game on those
+ * alone is solved, by pivots or by PDHG, and takes in more of them until nothing beats its answer.
+ */
+#include "saddle/auto.h"
+
+#include "base/vector.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHORT_SIDE = 320, MAX_ROUNDS = 60 };
+static const double SMALL_TABLEAU = 320 * 320, MAX_TABLEAU = 3e7;
+
+typedef struct {
+    double regret;
+    uint32_t index;
+} candidate;
+
+typedef struct {
+    em_game *game;
+    double *z;     /* the last pair; game->field belongs to it */
+    bool *in_play; /* a pair of flags */
+    uint32_t *chosen[2];
+    size_t count[2];
+    candidate *candidates;
+    bool must_pivot; /* PDHG has stalled */
+} working_set;
+
+bool em_stage_step(const em_stage *stage, double entries)
+{
+    return em_monitor_step(stage->whole->bracket.monitor, em_game_passes(stage->whole, entries));
+}
+
+static int by_regret(const void *first, const void *second)
+{
+    const candidate *a = first, *b = second;
+    return a->regret != b->regret ? (a->regret < b->regret ? -1 : 1) : a->index < b->index ? -1 : 1;
+}
+
+/* Takes in the best replies to the last pair among those left out. */
+static void take_in(working_set *set, em_side side, size_t wanted)
+{
+    size_t at = set->game->bracket.at[side], d = set->game->rows[side].rows, left = 0;
+    bool *in_play = set->in_play + at;
+    for (size_t i = 0; i < d; i++)
+        if (!in_play[i])
+            set->candidates[left++] = (candidate){set->game->field[at + i], (uint32_t)i};
+    if (wanted < left)
+        qsort(set->candidates, left, sizeof *set->candidates, by_regret);
+    for (size_t k = 0; k < wanted && k < left; k++)
+        in_play[set->candidates[k].index] = true;
+    set->count[side] = 0;
+    for (size_t i = 0; i < d; i++)
+        if (in_play[i])
+            set->chosen[side][set->count[side]++] = (uint32_t)i;
+}
+
+static bool is_cheap_to_pivot(const em_game *game)
+{
+    const em_matrix *A = &game->rows[EM_X];
+    double cells = (double)A->rows * (double)A->cols;
+    return cells <= SMALL_TABLEAU ||
+           (cells <= 8 * (double)em_matrix_entries(A) && cells <= MAX_TABLEAU);
+}
+
+/* Rounding or ties can spoil a run of pivots; a perturbed game takes another path. */
+static em_status pivot_until_solved(const em_stage *stage, double *z)
+{
+    em_monitor *own = stage->game->bracket.monitor, *whole = stage->whole->bracket.monitor;
+    const double nudges[] = {0.01, 0, 0.2};
+    for (size_t k = 0; k < sizeof nudges / sizeof *nudges; k++) {
+        EM_TRY(em_game_tableau(stage, nudges[k] * fmin(stage->gap, 1e-9), z));
+        if (em_monitor_gap(own) <= stage->gap || em_monitor_done(whole))
+            break;
+    }
+    memcpy(z, stage->game->bracket.best, stage->game->bracket.size * sizeof *z);
+    return EM_OK;
+}
+
+static em_status solve_part(working_set *set, em_game *part, double *z)
+{
+    em_monitor *whole = set->game->bracket.monitor, *own = part->bracket.monitor;
+    em_stage stage = {part, set->game, em_monitor_target(whole) / 2, 0};
+    bool fits = (double)set->count[EM_X] * (double)set->count[EM_Y] <= MAX_TABLEAU;
+    if (is_cheap_to_pivot(part) || (set->must_pivot && fits)) {
+        whole->method = "simplex";
+        EM_TRY(pivot_until_solved(&stage, z));
+        if (em_monitor_gap(own) <= stage.gap || em_monitor_done(whole))
+            return EM_OK;
+    }
+    bool has_pivoted = own->value < INFINITY;
+    whole->method = "pdhg";
+    stage.gap = fmax(stage.gap, em_monitor_gap(whole) / 30);
+    EM_TRY(em_game_pdhg(&stage, z));
+    if (em_monitor_gap(own) > stage.gap && !em_monitor_done(whole)) {
+        whole->stalled = has_pivoted || !fits;
+        set->must_pivot = true;
+    }
+    memcpy(z, part->bracket.best, part->bracket.size * sizeof *z);
+    return EM_OK;
+}
+
+/* Solves the game on the rows and columns in play, and certifies that pair in the whole game. */
+static em_status solve_in_play(working_set *set)
+{
+    em_game *game = set->game, part;
+    em_context *ctx = game->bracket.monitor->ctx;
+    const em_scratch *mark = ctx->scratch;
+    size_t n = set->count[EM_X], m = set->count[EM_Y];
+    em_matrix rows, A;
+    EM_TRY(em_matrix_rows(ctx, &game->rows[EM_X], n, set->chosen[EM_X], &rows));
+    EM_TRY(em_matrix_columns(ctx, &rows, m, set->chosen[EM_Y], &A));
+    double *z = EM_NEW(ctx, double, n + m), *linear = EM_NEW(ctx, double, n + m);
+    EM_TRY(ctx->status);
+    em_set sets[2];
+    EM_EACH_SIDE (side) {
+        sets[side] = *game->bracket.sets[side];
+        sets[side].d = set->count[side];
+        for (size_t k = 0; k < set->count[side]; k++) {
+            size_t place = game->bracket.at[side] + set->chosen[side][k];
+            z[side * n + k] = set->z[place];
+            linear[side * n + k] = game->linear[place];
+        }
+    }
+    em_monitor monitor = em_monitor_inner(game->bracket.monitor, 0, 0);
+    EM_TRY(em_game_start(&monitor, A, linear, &sets[EM_X], &sets[EM_Y], &part));
+    EM_TRY(solve_part(set, &part, z));
+    em_fill(game->bracket.size, 0, set->z);
+    EM_EACH_SIDE (side)
+        for (size_t k = 0; k < set->count[side]; k++)
+            set->z[game->bracket.at[side] + set->chosen[side][k]] = z[side * n + k];
+    em_release(ctx, mark);
+    em_game_certify(game, set->z);
+    return EM_OK;
+}
+
+/* The number of rows left out that answer the last pair better than all those in play. */
+static size_t count_better_replies(const working_set *set, em_side side)
+{
+    size_t at = set->game->bracket.at[side], count = 0;
+    const double *cost = set->game->field + at;
+    double least = INFINITY;
+    for (size_t k = 0; k < set->count[side]; k++)
+        least = fmin(least, cost[set->chosen[side][k]]);
+    for (size_t i = 0; i < set->game->rows[side].rows; i++)
+        count += cost[i] < least;
+    return count;
+}
+
+/* Chooses the first rows and columns. With one short side, all of it and a few replies will do. */
+static em_status scout(working_set *set)
+{
+    em_game *game = set->game;
+    em_monitor *monitor = game->bracket.monitor;
+    size_t n = game->rows[EM_X].rows, m = game->rows[EM_Y].rows, shorter = n < m ? n : m;
+    if (shorter <= SHORT_SIDE) {
+        EM_EACH_SIDE (side)
+            take_in(set, side, 3 * shorter + 32);
+        return EM_OK;
+    }
+    monitor->method = "pdhg";
+    EM_TRY(em_game_pdhg(&(em_stage){game, game, 1e-4 * monitor->scale, 300}, set->z));
+    EM_EACH_SIDE (side) {
+        size_t support = 0, at = game->bracket.at[side];
+        for (size_t i = 0; i < game->rows[side].rows; i++)
+            support += set->in_play[at + i] = set->z[at + i] > 0;
+        take_in(set, side, support / 10 + 16);
+    }
+    return EM_OK;
+}
+
+static em_status solve_on_simplices(em_game *game, double *z)
+{
+    em_monitor *monitor = game->bracket.monitor;
+    em_context *ctx = monitor->ctx;
+    size_t d = game->bracket.size;
+    working_set set = {game,
+                       z,
+                       EM_NEW(ctx, bool, d),
+                       {EM_NEW(ctx, uint32_t, d), EM_NEW(ctx, uint32_t, d)},
+                       .candidates = EM_NEW(ctx, candidate, d)};
+    EM_TRY(ctx->status);
+    EM_TRY(scout(&set));
+    for (size_t round = 0; round < MAX_ROUNDS && !em_monitor_done(monitor); round++) {
+        EM_TRY(solve_in_play(&set));
+        EM_EACH_SIDE (side) {
+            size_t better = count_better_replies(&set, side), count = set.count[side];
+            /* A margin that widens keeps the rounds few, whatever the ties. */
+            size_t wanted = 2 * better + count * (round + 1) / 32 + 8;
+            take_in(&set, side, better == 0 ? 0 : wanted < count ? wanted : count);
+        }
+    }
+    return ctx->status;
+}
+
+em_status em_game_auto(em_game *game)
+{
+    em_monitor *monitor = game->bracket.monitor;
+    double *z = EM_NEW(monitor->ctx, double, game->bracket.size);
+    EM_TRY(monitor->ctx->status);
+    memcpy(z, game->bracket.best, game->bracket.size * sizeof *z);
+    monitor->patience = INFINITY; /* each stage judges its own progress */
+    if (em_game_is_on_simplices(game))
+        return solve_on_simplices(game, z);
+    monitor->method = "pdhg";
+    return em_game_pdhg(&(em_stage){game, game, em_monitor_target(monitor), 0}, z);
+}

@@ -1,0 +1,67 @@
+#include "saddle/bracket.h"
+
+#include "base/vector.h"
+
+#include <math.h>
+#include <string.h>
+
+em_status em_bracket_start(em_monitor *monitor, const em_set *x_set, const em_set *y_set,
+                           em_bracket *bracket)
+{
+    em_context *ctx = monitor->ctx;
+    size_t size = x_set->d + y_set->d;
+    *bracket = (em_bracket){monitor,
+                            {x_set, y_set},
+                            {0, x_set->d},
+                            size,
+                            EM_NEW(ctx, double, size),
+                            EM_NEW(ctx, double, size)};
+    EM_EACH_SIDE (side) {
+        const em_set *set = bracket->sets[side];
+        double *work = EM_NEW(ctx, double, em_set_work_size(set, 1));
+        EM_TRY(ctx->status);
+        double *start = bracket->best + bracket->at[side];
+        em_project(set, 1, start, start, work);
+    }
+    return EM_OK;
+}
+
+static double least_cost(const em_set *set, const double *cost, double *reply)
+{
+    if (set->kind == EM_SIMPLEX)
+        return set->radius * em_min_entry(set->d, cost);
+    em_lmo(set, 1, cost, reply);
+    return em_dot(set->d, cost, reply);
+}
+
+double em_bracket_offer(em_bracket *bracket, const double *z, const double level[2],
+                        const double *field)
+{
+    size_t n = bracket->at[EM_Y];
+    double upper = level[EM_X] - least_cost(bracket->sets[EM_Y], field + n, bracket->reply);
+    double lower = level[EM_Y] + least_cost(bracket->sets[EM_X], field, bracket->reply);
+    if (em_monitor_upper(bracket->monitor, upper))
+        memmove(bracket->best, z, n * sizeof *z);
+    if (em_monitor_lower(bracket->monitor, lower))
+        memmove(bracket->best + n, z + n, (bracket->size - n) * sizeof *z);
+    return upper - lower;
+}
+
+em_status em_bracket_blocks(const em_bracket *bracket, bool entropy, em_block blocks[2])
+{
+    EM_EACH_SIDE (side) {
+        const em_set *set = bracket->sets[side];
+        bool suits = set->kind == EM_SIMPLEX || (set->kind == EM_BALL && set->p == 1);
+        em_prox prox = entropy && suits ? EM_PROX_ENTROPY : EM_PROX_EUCLID;
+        EM_TRY(em_mirror_init(bracket->monitor->ctx, set, prox, 1, &blocks[side].mirror));
+        double radius = em_set_radius(set);
+        blocks[side].share = blocks[side].mirror.kappa * radius * radius;
+    }
+    return EM_OK;
+}
+
+double em_block_dual_norm(const em_block *block, size_t count, const double *gradient)
+{
+    return block->mirror.prox == EM_PROX_ENTROPY ? em_max_abs(count, gradient)
+                                                 : sqrt(em_dot(count, gradient, gradient));
+}

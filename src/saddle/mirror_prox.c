@@ -1,0 +1,81 @@
+/* Mirror prox on a saddle, certified by the mean of its tangents. Restarts make the convergence
+ * linear wherever the gap grows at least quadratically away from the solutions. */
+#include "saddle/saddle.h"
+
+#include "base/vector.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    const em_saddle *saddle;
+    em_monotone method;
+    em_tangents mean;
+    double value, passes; /* f at the last point, and the work not yet counted */
+    bool restarts, wants_restart;
+    int64_t started; /* the iteration of the last restart */
+    double start_gap, *start;
+} prox_run;
+
+static bool field(void *data, const double *z, double *G)
+{
+    prox_run *run = data;
+    const em_bracket *bracket = run->saddle->bracket;
+    run->value = run->saddle->evaluate(run->saddle->data, z, G);
+    run->passes += run->saddle->passes;
+    return bracket->monitor->ctx->status == EM_OK && isfinite(run->value) &&
+           em_first_nonfinite(bracket->size, G, false) == bracket->size;
+}
+
+static void consider_restart(prox_run *run, const double *u, const double *G, double mean_gap)
+{
+    em_bracket *bracket = run->saddle->bracket;
+    double level[2];
+    em_tangent_levels(bracket, u, run->value, G, level);
+    double last_gap = em_bracket_offer(bracket, u, level, G), gap = fmin(last_gap, mean_gap);
+    int64_t total = bracket->monitor->iterations;
+    run->wants_restart = gap <= 0.2 * run->start_gap || total - run->started >= total / 2 + 20;
+    if (!run->wants_restart)
+        return;
+    memcpy(run->start, mean_gap < last_gap ? run->mean.z : u, bracket->size * sizeof *u);
+    run->start_gap = gap;
+    run->started = total;
+}
+
+static bool stop(void *data, const double *u, const double *G, double step)
+{
+    prox_run *run = data;
+    em_bracket *bracket = run->saddle->bracket;
+    em_tangents_add(bracket, &run->mean, step, u, run->value, G);
+    double gap = em_bracket_offer(bracket, run->mean.z, run->mean.level, run->mean.field);
+    if (run->restarts)
+        consider_restart(run, u, G, gap);
+    run->method.slack = 0.05 * em_monitor_gap(bracket->monitor);
+    double passes = run->passes;
+    run->passes = 0;
+    return em_monitor_step(bracket->monitor, passes) || run->wants_restart;
+}
+
+em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2],
+                                em_prox_options options)
+{
+    const em_bracket *bracket = saddle->bracket;
+    em_context *ctx = bracket->monitor->ctx;
+    prox_run run = {.saddle = saddle,
+                    .method = {2, blocks, &run, field, stop, options.step,
+                               options.adaptive ? 0x1p40 * options.step : 0, 0},
+                    .restarts = options.restarts,
+                    .start_gap = INFINITY,
+                    .start = EM_NEW(ctx, double, bracket->size)};
+    double *z = EM_NEW(ctx, double, bracket->size);
+    EM_TRY(em_tangents_start(bracket, &run.mean));
+    EM_EACH_SIDE (side)
+        em_mirror_map(&blocks[side].mirror, z, run.start + bracket->at[side]);
+    do {
+        memcpy(z, run.start, bracket->size * sizeof *z);
+        run.mean.weight = 0;
+        run.wants_restart = false;
+        EM_TRY(em_mirror_prox(ctx, &run.method, z));
+    } while (run.wants_restart && !em_monitor_done(bracket->monitor));
+    return ctx->status;
+}

@@ -1,0 +1,52 @@
+/* First-order methods for a convex-concave function on two bounded sets. */
+#ifndef EM_SADDLE_H
+#define EM_SADDLE_H
+
+#include "saddle/bracket.h"
+
+typedef struct {
+    em_bracket *bracket;
+    void *data;
+    /* f(z) and the field (grad_x f, -grad_y f). A failure is left in the context. */
+    double (*evaluate)(void *data, const double *z, double *field);
+    /* Set if `evaluate` only estimates the field: offers the pair z to the bracket. */
+    void (*certify)(void *data, const double *z);
+    double passes; /* the cost of one evaluation */
+} em_saddle;
+
+/* The weighted mean of pairs and of f's tangents at them, which bound f at the mean pair. */
+typedef struct {
+    double weight, level[2];
+    double *z, *field;
+} em_tangents;
+
+em_status em_tangents_start(const em_bracket *bracket, em_tangents *mean);
+
+/* The levels, as em_bracket_offer takes them, of the tangents at one pair. */
+void em_tangent_levels(const em_bracket *bracket, const double *z, double value,
+                       const double *field, double level[2]);
+
+void em_tangents_add(const em_bracket *bracket, em_tangents *mean, double weight, const double *z,
+                     double value, const double *field);
+
+/* The number of steps of this cost that the budget allows; 0 if it does not say. */
+double em_saddle_horizon(const em_monitor *monitor, double passes);
+
+/* For methods whose steps are cheaper than a certificate: whether it is time for another. `due`
+ * starts at 0. */
+bool em_saddle_check_is_due(const em_monitor *monitor, double *due);
+
+/* `bound` is the largest dual norm of each side's gradient; it grows if a larger one is met. */
+em_status em_saddle_mirror_descent(const em_saddle *saddle, const em_block blocks[2],
+                                   double bound[2]);
+
+typedef struct {
+    double step; /* 1 / L for the blocks' shares, or a guess of it */
+    bool adaptive;
+    bool restarts; /* also certifies single points, and goes on from the mean when that is better */
+} em_prox_options;
+
+em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2],
+                                em_prox_options options);
+
+#endif
