@@ -1,6 +1,7 @@
 -- Each module registers its public functions through ermine.schema.
 require "ermine.arrays"
 require "ermine.erm"
+require "ermine.checks"
 require "ermine.frame.design"
 require "ermine.frame.select"
 require "ermine.frame.summary"
@@ -18,5 +19,6 @@ require "ermine.saddle"
 require "ermine.sets_methods"
 require "ermine.sparse"
 require "ermine.studies"
+require "ermine.studies.theory"
 
 return require("ermine.schema").em

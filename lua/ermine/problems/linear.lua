@@ -1,6 +1,7 @@
 -- Families with a linear loss: the worst cases of convex problems on a ball.
 local fields = require "ermine.problems.fields"
 local problem = require "ermine.problems.problem"
+local schema = require "ermine.schema"
 local types = require "ermine.types"
 
 local OPTIONS = {
@@ -9,6 +10,15 @@ local OPTIONS = {
   fields.k,
   { "b", types.number_where("a number from 0 to 1", function(x) return x >= 0 and x <= 1 end), "the bias", default = 0.5 },
 }
+
+---The face of the l1 ball on which the first k coordinates sum to 1.
+---@param k integer
+---@param d integer
+---@return em.Set
+local function face(k, d)
+  local em = schema.em
+  return k == d and em.simplex() or em.product { em.simplex(), em.box { lower = 0, upper = 0 }, sizes = { k, d - k } }
+end
 
 ---The family whose risk is -slope (x_1 + .. + x_k).
 ---@param o table
@@ -21,6 +31,7 @@ local function linear(o, slope, M2)
   return {
     native = { k = k, b = o.b, s = o.d ^ (1 / o.p - 1), vector = solution:copy() },
     solution = solution,
+    solution_set = o.p == math.huge and problem.free_after(k, solution) or o.p == 1 and face(k, o.d) or nil,
     optimum = -slope * k ^ (1 - 1 / o.p),
     start = problem.leading(o.d, 0, 0),
     constants = { M = 1.0, L = 0.0, lambda = 1.0 },

@@ -28,6 +28,7 @@ local types = require "ermine.types"
 ---@field domain em.Set
 ---@field start em.Array
 ---@field solution em.Array?
+---@field solution_set em.Set? all the minimisers, if there are several
 ---@field optimum number the least risk
 ---@field constants table<string, number>
 ---@field hints em.Hints
@@ -119,6 +120,16 @@ function problem.leading(d, k, value)
     vector[i] = value
   end
   return vector
+end
+
+---The points that share their first k entries with `point`; nil if that is all of them.
+---@param k integer
+---@param point em.Array
+---@return em.Set?
+function problem.free_after(k, point)
+  local em = schema.em
+  local room = k < #point and em.concat { em.zeros(k), em.ones(#point - k) * math.huge }
+  return room and em.box { lower = point - room, upper = point + room } or nil
 end
 
 ---The exponent of the norm in which gradients are measured.

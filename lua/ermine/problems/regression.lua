@@ -25,7 +25,7 @@ problem.family {
   build = function(o)
     local built = gaussian_design(o)
     local k = built.native.k
-    built.optimum = o.s ^ 2 / 2
+    built.optimum, built.solution_set = o.s ^ 2 / 2, problem.free_after(k, built.solution)
     built.constants = {
       L = k ^ math.max(0, 1 - 2 / o.p),
       gamma = 2.0,

@@ -5,14 +5,14 @@ local errors = require "ermine.errors"
 local keys = require "ermine.keys"
 local path = require "ermine.runner.path"
 
----@class em.Axis
+---@class em.GridAxis
 ---@field name string
 ---@field values any[]|em.Array what the user's function is given
 ---@field labels em.Column what the frame shows
 ---@field stride integer the points from one value to the next
 
 ---@class em.Grid
----@field axes em.Axis[]
+---@field axes em.GridAxis[]
 ---@field size number
 local Grid = {}
 Grid.__index = Grid

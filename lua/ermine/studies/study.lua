@@ -1,6 +1,7 @@
 -- What em.learning_curve and em.scaling return: a table, fits, notes and a figure.
 local frame = require "ermine.frame"
 local frame_text = require "ermine.frame.text"
+local overlay = require "ermine.plot.overlay"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
 
@@ -127,11 +128,7 @@ local function panel(self, overrides)
     plot[#plot + 1] = points
     plot[#plot + 1] = theory
   end
-  table.move(overrides, 1, #overrides, #plot + 1, plot)
-  for key, value in pairs(overrides) do
-    plot[key] = math.type(key) and plot[key] or value
-  end
-  return plot
+  return overlay(plot, overrides)
 end
 
 local OVERRIDES = { "options", types.table, "any options of em.plot, such as `title` or `file`", default = {} }

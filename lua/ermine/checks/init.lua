@@ -1,0 +1,3 @@
+require "ermine.checks.gradients"
+require "ermine.checks.growth"
+require "ermine.checks.noise"

@@ -1,0 +1,201 @@
+#include "stochastic/ratio.h"
+
+#include "base/vector.h"
+
+#include <float.h>
+#include <math.h>
+
+static size_t dimension(const em_ratio *ratio)
+{
+    return ratio->subject->problem->d;
+}
+
+/* slope += weight * (Hessian at x) v, by a central difference of gradients. */
+static void add_bend(const em_ratio *ratio, const double *x, const double *v, double weight,
+                     double *slope)
+{
+    size_t d = dimension(ratio);
+    double *probe = ratio->work + 5 * d, *gradient = probe + d, length;
+    em_norm(d, 1, 2, v, &length);
+    double step = 1e-6 * ratio->size / length;
+    for (int side = -1; length > 0 && side <= 1; side += 2) {
+        em_combine(d, 1, x, side * step, v, probe);
+        em_subject_gradient(ratio->subject, probe, gradient);
+        em_axpy(d, side * weight / (2 * step), gradient, slope);
+    }
+}
+
+/* Adds the cost of a distance outside [near, far], and returns its derivative in ln distance. */
+static double keep_in_range(const em_ratio *ratio, double stiffness, em_reading *reading)
+{
+    double stray = log(reading->distance / fmin(fmax(reading->distance, ratio->near), ratio->far));
+    reading->cost += stiffness * stray * stray;
+    return 2 * stiffness * stray;
+}
+
+static em_reading lipschitz(const em_ratio *ratio, const double *x, double *slope)
+{
+    double *g = ratio->work, norm;
+    em_subject_gradient(ratio->subject, x, g);
+    em_duality_map(dimension(ratio), 1, em_dual_exponent(ratio->p), g, g, &norm);
+    if (slope)
+        add_bend(ratio, x, g, -1 / norm, slope);
+    return (em_reading){.ratio = norm, .cost = -log(norm + DBL_MIN)};
+}
+
+/* Leaves the gradient in the work space, if it is wanted. */
+static em_reading read_excess(const em_ratio *ratio, const double *x, bool with_gradient)
+{
+    double *g = with_gradient ? ratio->work : NULL, size = ratio->offset + fabs(ratio->least);
+    double excess = em_subject_value(ratio->subject, x, g) - ratio->least;
+    for (size_t i = 0; g && i < dimension(ratio); i++)
+        size += fabs(g[i] * x[i]);
+    return (em_reading){.excess = excess, .rounding = 8 * DBL_EPSILON * size + 1e-290};
+}
+
+static em_reading pl(const em_ratio *ratio, const double *x, double *slope)
+{
+    size_t d = dimension(ratio);
+    const double *g = ratio->work;
+    em_reading reading = read_excess(ratio, x, true);
+    double square = em_dot(d, g, g);
+    reading.ratio = square / (2 * reading.excess);
+    reading.cost = reading.excess <= 1e6 * reading.rounding ? INFINITY : log(reading.ratio + 1e-100);
+    if (slope) {
+        em_scale(d, -1 / reading.excess, g, slope);
+        add_bend(ratio, x, g, 2 / square, slope);
+    }
+    return reading;
+}
+
+static em_reading growth(const em_ratio *ratio, const double *x, double *slope)
+{
+    size_t d = dimension(ratio);
+    double *g = ratio->work, *away = g + d;
+    em_reading reading = read_excess(ratio, x, slope != NULL);
+    ratio->nearest(ratio->user, x, away);
+    em_combine(d, 1, x, -1, away, away);
+    em_duality_map(d, 1, ratio->p, away, away, &reading.distance);
+    reading.ratio = reading.excess / pow(reading.distance, ratio->power);
+    /* A floor under the logarithm, that does not depend on whether the gradient was read. */
+    double lifted = fabs(reading.excess) + 8 * DBL_EPSILON * ratio->offset + 1e-290;
+    reading.cost = reading.excess < -reading.rounding ? -1e4 + reading.excess / (1 + lifted)
+                                                      : log(lifted);
+    reading.cost -= ratio->power * log(reading.distance);
+    double pull = keep_in_range(ratio, 50, &reading) - ratio->power;
+    if (isnan(reading.excess))
+        reading.cost = NAN;
+    else if (reading.distance == 0)
+        reading.cost = INFINITY;
+    if (slope)
+        em_combine(d, 1 / lifted, g, pull / reading.distance, away, slope);
+    return reading;
+}
+
+/* In the three ratios of a pair, the work space starts with y - x. Each sets the part of the slope
+ * that is not due to the distance, and returns the cost's derivative in ln distance. */
+
+static double *gradient_change(const em_ratio *ratio, const double *points)
+{
+    size_t d = dimension(ratio);
+    double *change = ratio->work + d, *first = change + d;
+    em_subject_gradient(ratio->subject, points, first);
+    em_subject_gradient(ratio->subject, points + d, change);
+    em_axpy(d, -1, first, change);
+    return change;
+}
+
+static double smoothness(const em_ratio *ratio, const double *points, em_reading *reading,
+                         double *slope)
+{
+    size_t d = dimension(ratio);
+    double *change = gradient_change(ratio, points), norm;
+    em_duality_map(d, 1, em_dual_exponent(ratio->p), change, change, &norm);
+    reading->ratio = norm / reading->distance;
+    reading->cost = -log(reading->ratio + DBL_MIN);
+    if (slope) {
+        add_bend(ratio, points, change, 1 / norm, slope);
+        add_bend(ratio, points + d, change, -1 / norm, slope + d);
+    }
+    return 1;
+}
+
+static double curvature(const em_ratio *ratio, const double *points, em_reading *reading,
+                        double *slope)
+{
+    size_t d = dimension(ratio);
+    const double *move = ratio->work, *change = gradient_change(ratio, points);
+    double square = reading->distance * reading->distance;
+    reading->ratio = em_dot(d, change, move) / square;
+    reading->cost = asinh(reading->ratio / ratio->unit);
+    double weight = 1 / hypot(reading->ratio, ratio->unit);
+    if (slope) {
+        em_scale(d, -weight / square, change, slope);
+        em_scale(d, weight / square, change, slope + d);
+        add_bend(ratio, points, move, -weight / square, slope);
+        add_bend(ratio, points + d, move, weight / square, slope + d);
+    }
+    return -2 * weight * reading->ratio;
+}
+
+static double spread(const em_ratio *ratio, const double *points, em_reading *reading,
+                     double *slope)
+{
+    em_subject *subject = ratio->subject;
+    size_t d = dimension(ratio), n = subject->sample.n;
+    double *w = subject->weights, moment = 0;
+    em_subject_losses(subject, points);
+    em_scale(n, -1, subject->losses, w);
+    em_subject_losses(subject, points + d);
+    em_axpy(n, 1, subject->losses, w);
+    double mean = em_sum(n, w) / (double)n, scale = sqrt(em_squared_deviation(n, w, mean)) + DBL_MIN;
+    for (size_t k = 0; k < n; k++) {
+        double centred = (w[k] - mean) / scale;
+        w[k] = __builtin_powi(centred, (int)ratio->power - 1);
+        moment += w[k] * centred;
+    }
+    reading->ratio = scale * pow(moment / (double)n, 1 / ratio->power) / reading->distance;
+    reading->cost = -log(reading->ratio + DBL_MIN);
+    if (slope) {
+        mean = em_sum(n, w) / (double)n;
+        for (size_t k = 0; k < n; k++)
+            w[k] = (w[k] - mean) / (moment * scale);
+        em_subject_weighted_gradient(subject, points, slope);
+        em_subject_weighted_gradient(subject, points + d, slope + d);
+        em_scale(d, -1, slope + d, slope + d);
+    }
+    return 1;
+}
+
+static em_reading of_pair(const em_ratio *ratio, const double *points, double *slope)
+{
+    size_t d = dimension(ratio);
+    double *move = ratio->work, *away = ratio->work + 3 * d;
+    em_reading reading = {.cost = INFINITY};
+    em_combine(d, 1, points + d, -1, points, move);
+    em_duality_map(d, 1, ratio->p, move, away, &reading.distance);
+    if (!(reading.distance > 0.1 * ratio->near))
+        return reading;
+    double pull = ratio->kind == EM_SMOOTHNESS  ? smoothness(ratio, points, &reading, slope)
+                  : ratio->kind == EM_CURVATURE ? curvature(ratio, points, &reading, slope)
+                                                : spread(ratio, points, &reading, slope);
+    pull += keep_in_range(ratio, 2, &reading);
+    if (slope) {
+        em_axpy(d, -pull / reading.distance, away, slope);
+        em_axpy(d, pull / reading.distance, away, slope + d);
+    }
+    return reading;
+}
+
+em_reading em_ratio_read(const em_ratio *ratio, const double *points, double *slope)
+{
+    if (slope)
+        em_fill((1 + em_ratio_is_of_pair(ratio)) * dimension(ratio), 0, slope);
+    em_reading reading = ratio->kind == EM_LIPSCHITZ ? lipschitz(ratio, points, slope)
+                         : ratio->kind == EM_PL      ? pl(ratio, points, slope)
+                         : ratio->kind == EM_GROWTH  ? growth(ratio, points, slope)
+                                                     : of_pair(ratio, points, slope);
+    if (reading.cost == -INFINITY)
+        reading.cost = NAN;
+    return reading;
+}
