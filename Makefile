@@ -1,14 +1,15 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LIBRARIES := lua5.4 openblas lapacke sleef readline
+LIBRARIES := lua5.4 openblas lapacke sleef readline sqlite3
 
 # Debian packages
 BUILD_PACKAGES := gcc libc6-dev pkgconf liblua5.4-dev libopenblas-dev liblapacke-dev libsleef-dev libcsv-dev \
-                  libreadline-dev lua5.4
-RUN_PACKAGES := $(BUILD_PACKAGES) gnuplot-nox
+                  libreadline-dev libsqlite3-dev libxxhash-dev lua5.4
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
+RUN_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) gnuplot-nox
 TEST_PACKAGES := $(RUN_PACKAGES) lua-busted lua-filesystem tmux
 BENCH_PACKAGES := $(TEST_PACKAGES) lua-dkjson
-LINT_PACKAGES := $(BUILD_PACKAGES) clang-format clang-tidy lua-check
+LINT_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) clang-format clang-tidy lua-check
 
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
@@ -26,7 +27,7 @@ FLAGS_avx2 := -march=x86-64-v3
 FLAGS_avx512 := -march=x86-64-v4
 
 KERNELS := $(wildcard src/*/*.simd.c)
-SOURCES := $(filter-out $(KERNELS),$(wildcard src/*/*.c))
+SOURCES := $(filter-out $(KERNELS) %.mpi.c,$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) \
            $(foreach level,$(LEVELS),$(KERNELS:%.simd.c=$(BUILD)/%.$(level).o))
 LUAC ?= luac5.4
@@ -92,6 +93,7 @@ bench: $(filter $(BUILD)/peers/%,$(PYTHON))
 $(BUILD)/peers/bin/python: tests/bench/peers/requirements.txt
 	tools/peer-environment $(BUILD)/peers $<
 
+include tools/mpi.mk
 include tools/lint.mk
 
 clean:

@@ -1,7 +1,9 @@
 -- The one way in and the one way out for users' files.
 local core = require "ermine.core"
 local errors = require "ermine.errors"
+local runner = require "ermine.runner"
 local settings = require "ermine.settings"
+local state = require "ermine.runner.state"
 local types = require "ermine.types"
 
 local files = {}
@@ -21,14 +23,23 @@ function files.destination(path)
   return (settings.out:gsub("([^/])$", "%1/")) .. path
 end
 
----Writes a whole file or, on an error, leaves the earlier one as it was.
+---Writes a whole file or, on an error, leaves the earlier one as it was. Of MPI ranks, only the first writes.
 ---@param path string if relative, under `--out`
 ---@param ... string|em.Array the bytes, in pieces
 ---@return string path where it was written
 function files.write(path, ...)
   path = files.destination(path)
-  core.write_file(path, ...)
+  state.written[path] = true
+  runner.once("write", core.write_file, path, ...)
   return path
+end
+
+---The end of a message about a file that cannot be read, if one of its name lies under `--out`.
+---@param path string
+---@return string
+function files.hint(path)
+  local written = files.destination(path)
+  return written ~= path and core.digest_file(written) and ("; did you mean '%s'?"):format(written) or ""
 end
 
 ---Opens a file for reading. Every reader comes through here.
@@ -37,8 +48,7 @@ end
 function files.open(path)
   local file, why = io.open(path, "rb")
   if not file then
-    local written <close> = io.open(files.destination(path), "rb")
-    errors.fail("cannot read %s%s", why, written and ("; did you mean '%s'?"):format(files.destination(path)) or "")
+    errors.fail("cannot read %s%s", why, files.hint(path))
   end
   ---@cast file file*
   local _, failure = file:read(0) -- a folder opens, but cannot be read

@@ -8,6 +8,7 @@
 #define BUFFER "ermine.codec"
 
 enum { MAX_DEPTH = 100 };
+/* Journals hold these tags: a change needs a new format version. */
 enum { NIL, NO, YES, INTEGER, FLOAT, STRING, VECTOR, MATRIX, TABLE };
 
 static void put(lua_State *L, em_buffer *to, const void *bytes, size_t size)
@@ -81,53 +82,75 @@ em_bytes em_lua_encode(lua_State *L, int index)
     return (em_bytes){buffer->data, buffer->end};
 }
 
-static void get(const char **from, void *to, size_t size)
+/* Bytes from a journal may hold anything, so decoding checks every size. */
+static void require(lua_State *L, bool holds)
 {
-    memcpy(to, *from, size);
-    *from += size;
+    if (!holds)
+        em_lua_fail(L, "a stored result is damaged");
 }
 
-static void decode(lua_State *L, const char **from)
+static const char *take(lua_State *L, em_bytes *from, size_t size)
+{
+    require(L, size <= from->size);
+    *from = (em_bytes){from->data + size, from->size - size};
+    return from->data - size;
+}
+
+static void decode(lua_State *L, em_bytes *from, int depth);
+
+static void decode_table(lua_State *L, em_bytes *from, uint64_t length, int depth)
+{
+    require(L, depth < MAX_DEPTH);
+    luaL_checkstack(L, 4, NULL);
+    lua_createtable(L, length < from->size && length < INT_MAX ? (int)length : 0, 0);
+    for (decode(L, from, depth + 1); !lua_isnil(L, -1); decode(L, from, depth + 1)) {
+        decode(L, from, depth + 1);
+        lua_rawset(L, -3);
+    }
+    lua_pop(L, 1);
+}
+
+static void decode_array(lua_State *L, em_bytes *from, uint64_t rows, bool is_matrix)
+{
+    uint64_t cols = 0;
+    memcpy(&cols, take(L, from, sizeof cols), sizeof cols);
+    require(L, (is_matrix || cols == 1) && (!cols || rows <= from->size / sizeof(double) / cols));
+    em_array *array = em_lua_push_matrix(L, rows, cols);
+    array->is_matrix = is_matrix;
+    size_t size = rows * cols * sizeof(double);
+    memcpy(array->data, take(L, from, size), size);
+}
+
+static void decode(lua_State *L, em_bytes *from, int depth)
 {
     union {
         int64_t integer;
         double number;
         uint64_t size;
     } word = {0};
-    char tag = *(*from)++;
+    unsigned char tag = (unsigned char)*take(L, from, 1);
+    require(L, tag <= TABLE);
     if (tag >= INTEGER)
-        get(from, &word, sizeof word);
-    if (tag == NIL) {
+        memcpy(&word, take(L, from, sizeof word), sizeof word);
+    if (tag == NIL)
         lua_pushnil(L);
-    } else if (tag == NO || tag == YES) {
+    else if (tag == NO || tag == YES)
         lua_pushboolean(L, tag == YES);
-    } else if (tag == INTEGER) {
+    else if (tag == INTEGER)
         lua_pushinteger(L, word.integer);
-    } else if (tag == FLOAT) {
+    else if (tag == FLOAT)
         lua_pushnumber(L, word.number);
-    } else if (tag == STRING) {
-        lua_pushlstring(L, *from, word.size);
-        *from += word.size;
-    } else if (tag == TABLE) {
-        luaL_checkstack(L, 4, NULL);
-        lua_createtable(L, (int)word.size, 0);
-        for (decode(L, from); !lua_isnil(L, -1); decode(L, from)) {
-            decode(L, from);
-            lua_rawset(L, -3);
-        }
-        lua_pop(L, 1);
-    } else {
-        uint64_t cols = 0;
-        get(from, &cols, sizeof cols);
-        em_array *array = em_lua_push_matrix(L, word.size, cols);
-        array->is_matrix = tag == MATRIX;
-        get(from, array->data, em_array_size(array) * sizeof(double));
-    }
+    else if (tag == STRING)
+        lua_pushlstring(L, take(L, from, word.size), word.size);
+    else if (tag == TABLE)
+        decode_table(L, from, word.size, depth);
+    else
+        decode_array(L, from, word.size, tag == MATRIX);
 }
 
 void em_lua_decode(lua_State *L, em_bytes bytes)
 {
-    decode(L, &bytes.data);
+    decode(L, &bytes, 0);
 }
 
 /* copy_result(value) -> what another process would receive */

@@ -1,6 +1,6 @@
 /* Forked workers, and what the runner asks of the process. */
 #include "run/workers.h"
-#include "bind/codec.h"
+#include "bind/job.h"
 #include "run/cores.h"
 
 #include <unistd.h>
@@ -21,16 +21,17 @@ static int close_workers(lua_State *L)
     return 1;
 }
 
-/* fork_workers(count, first, last) -> workers, whether this process is one of them */
+/* fork_workers(count, job, first) -> workers, whether this process is one of them */
 static int fork_workers(lua_State *L)
 {
     int count = (int)luaL_checkinteger(L, 1);
-    lua_Integer first = luaL_checkinteger(L, 2), last = luaL_checkinteger(L, 3);
+    em_job job = em_lua_job(L, 2);
+    job.first = luaL_checkinteger(L, 3);
     em_workers **workers = lua_newuserdatauv(L, sizeof(em_workers *), 0);
     *workers = NULL;
     luaL_setmetatable(L, WORKERS_TYPE);
     em_context ctx = {0};
-    if (em_workers_fork(&ctx, count, first, last, workers) != EM_OK) {
+    if (em_workers_fork(&ctx, count, job, workers) != EM_OK) {
         lua_replace(L, 1);
         close_workers(L);
         em_lua_check(L, &ctx, ctx.status);
@@ -46,10 +47,10 @@ static int claim(lua_State *L)
     return 1;
 }
 
-/* workers:submit(result [, failed]) */
+/* workers:submit(task, value [, failed]); task 0 is a note */
 static int submit(lua_State *L)
 {
-    em_workers_submit(*check_workers(L), (em_result){em_lua_encode(L, 2), lua_toboolean(L, 3)});
+    em_workers_submit(*check_workers(L), em_lua_record(L, 2));
     return 0;
 }
 
@@ -57,12 +58,12 @@ static int submit(lua_State *L)
 static int receive(lua_State *L)
 {
     em_context ctx = {0};
-    em_result result;
+    em_record result;
     em_lua_check(L, &ctx, em_workers_receive(&ctx, *check_workers(L), &result));
-    if (!result.bytes.data)
+    if (!result.value.data)
         return 0;
     lua_pushboolean(L, true);
-    em_lua_decode(L, result.bytes);
+    em_lua_decode(L, result.value);
     lua_pushboolean(L, result.failed);
     return 3;
 }
@@ -90,11 +91,7 @@ void em_bind_workers(lua_State *L)
                                        {"__close", close_workers},
                                        {"__gc", close_workers},
                                        {0}};
-    luaL_newmetatable(L, WORKERS_TYPE);
-    luaL_setfuncs(L, methods, 0);
-    lua_pushvalue(L, -1);
-    lua_setfield(L, -2, "__index");
-    lua_pop(L, 1);
+    em_lua_define_type(L, WORKERS_TYPE, methods);
     static const luaL_Reg functions[] = {{"fork_workers", fork_workers},
                                          {"usable_cores", usable_cores},
                                          {"is_terminal", is_terminal},

@@ -110,6 +110,7 @@ void em_catch_signals(lua_State *L)
     const struct sigaction action = {.sa_handler = request_stop};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    (void)signal(SIGXFSZ, SIG_IGN); /* a file over its size limit is a failed write, not a crash */
     static const luaL_Reg functions[] = {
         {"take_signal", take_signal}, {"survive_interrupts", survive_interrupts}, {0}};
     luaL_setfuncs(L, functions, 0);

@@ -34,7 +34,7 @@ static int write_and_close(int file, const em_bytes *pieces, size_t count, bool 
     return close(file) != 0 && !error ? errno : error;
 }
 
-static int make_folders(char *path)
+int em_make_folders(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -88,7 +88,7 @@ static int write_file(const char *path, const em_bytes *pieces, size_t count)
     if (stat(path, &earlier) != 0) {
         if (snprintf(target, sizeof target, "%s", path) >= PATH_MAX)
             return ENAMETOOLONG;
-        int error = *target ? make_folders(target) : ENOENT;
+        int error = *target ? em_make_folders(target) : ENOENT;
         return error ? error : replace(target, NULL, pieces, count);
     }
     if (!S_ISREG(earlier.st_mode)) {

@@ -13,4 +13,7 @@ typedef struct {
  * followed and an earlier file's permissions are kept. A pipe or device is written in place. */
 em_status em_file_write(em_context *ctx, const char *path, const em_bytes *pieces, size_t count);
 
+/* Makes the folders of a path, which is changed only meanwhile. Returns 0 or an errno value. */
+int em_make_folders(char *path);
+
 #endif

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,21 +26,28 @@ static em_status open_channels(em_context *ctx, int *channel)
     return EM_OK;
 }
 
+/* The shell's status for a command that it cannot find. */
+enum { NOT_FOUND = 127 };
+
+/* posix_spawn could not tie gnuplot's life to ours. */
 static em_status spawn(em_context *ctx, const int *channel, bool persist, pid_t *child)
 {
     /* Given a file name, gnuplot stops at the first error; -d skips its start-up files. */
     char *to_file[] = {"gnuplot", "-d", "/dev/stdin", NULL};
     char *to_window[] = {"gnuplot", "-d", "-p", "/dev/stdin", NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
+    pid_t parent = getpid();
+    *child = fork();
+    if (*child < 0)
+        return em_fail(ctx, EM_FAILED, "cannot start gnuplot: %s", strerror(errno));
+    if (*child > 0)
+        return EM_OK;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(1);
     for (int stream = INPUT; stream <= MESSAGES; stream++)
-        posix_spawn_file_actions_adddup2(&actions, channel[stream], stream);
-    int error =
-        posix_spawnp(child, "gnuplot", &actions, NULL, persist ? to_window : to_file, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error == ENOENT)
-        return em_fail(ctx, EM_FAILED, "gnuplot is not installed (Debian package gnuplot-nox)");
-    return error ? em_fail(ctx, EM_FAILED, "cannot start gnuplot: %s", strerror(error)) : EM_OK;
+        if (dup2(channel[stream], stream) < 0 || fcntl(stream, F_SETFD, 0) < 0)
+            _exit(1);
+    execvp("gnuplot", persist ? to_window : to_file);
+    _exit(NOT_FOUND);
 }
 
 /* Returns gnuplot's wait status. The pipe stays open, because gnuplot opens it again by name and
@@ -86,6 +93,8 @@ static em_status run(em_context *ctx, int *channel, em_bytes script, bool persis
         return read_all(ctx, channel[OUTPUT], output);
     if (WIFSIGNALED(status))
         return em_fail(ctx, EM_FAILED, "gnuplot failed: %s", strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status) == NOT_FOUND)
+        return em_fail(ctx, EM_FAILED, "gnuplot is not installed (Debian package gnuplot-nox)");
     em_bytes text = {"", 0};
     EM_TRY(read_all(ctx, channel[MESSAGES], &text));
     while (text.size > 0 && text.data[text.size - 1] == '\n')

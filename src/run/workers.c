@@ -2,8 +2,6 @@
  * the parent only has to merge. A worker that runs far ahead blocks on its pipe. */
 #include "run/workers.h"
 
-#include "run/buffer.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,15 +16,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PACKET_BYTES = 1 << 16, AHEAD_BYTES = 1 << 23, WAIT_MILLISECONDS = 100 };
+enum { PACKET_BYTES = 1 << 16, AHEAD_BYTES = 1 << 23, WAIT_MILLISECONDS = 100, FEW_TASKS = 2048 };
 static const double PACKET_SECONDS = 2e-3;
-
-typedef struct {
-    int64_t task;
-    size_t size;
-    float seconds;
-    int32_t failed;
-} header;
 
 /* Shared between the processes, one to a cache line. */
 typedef struct {
@@ -37,12 +28,13 @@ typedef struct {
     pid_t pid; /* 0 once reaped */
     int pipe;  /* -1 once closed */
     em_buffer bytes;
+    size_t unsaved; /* at the end of them, not yet given to the journal */
 } channel;
 
 struct em_workers {
     int count, started;
     int self; /* this worker's number; -1 in the parent */
-    int64_t first, last;
+    em_job job;
     slot *slots;           /* each worker's current task or 0, then the next unclaimed task */
     int64_t next;          /* parent: the task to hand out next */
     double busy;           /* parent: the seconds that the tasks before it took */
@@ -90,19 +82,18 @@ static em_status start_worker(em_context *ctx, em_workers *workers)
     return ctx->status;
 }
 
-em_status em_workers_fork(em_context *ctx, int count, int64_t first, int64_t last,
-                          em_workers **workers)
+em_status em_workers_fork(em_context *ctx, int count, em_job job, em_workers **workers)
 {
     em_workers *made = *workers = calloc(1, sizeof *made + (size_t)count * sizeof(channel));
     if (!made)
         return em_fail(ctx, EM_NO_MEMORY, "not enough memory for %d workers", count);
-    *made = (em_workers){.count = count, .self = -1, .first = first, .last = last, .next = first};
+    *made = (em_workers){.count = count, .self = -1, .job = job, .next = job.first};
     made->polled = calloc((size_t)count, sizeof *made->polled);
     made->slots =
         mmap(NULL, slot_bytes(made), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (!made->polled || made->slots == MAP_FAILED)
         return em_fail(ctx, EM_NO_MEMORY, "not enough memory for %d workers", count);
-    made->slots[count].task = first;
+    made->slots[count].task = job.first;
     (void)fflush(NULL); /* or each worker would write the buffered output again */
     while (made->started < count && !em_workers_is_worker(made))
         EM_TRY(start_worker(ctx, made));
@@ -130,8 +121,11 @@ static void send_results(em_workers *workers)
 
 int64_t em_workers_claim(em_workers *workers)
 {
-    int64_t task = atomic_fetch_add(&workers->slots[workers->count].task, 1);
-    if (task > workers->last) {
+    int64_t task = 0;
+    do
+        task = atomic_fetch_add(&workers->slots[workers->count].task, 1);
+    while (em_ledger_find(workers->job.finished, task).value.data);
+    if (task > workers->job.last) {
         send_results(workers);
         workers->slots[workers->self].task = 0;
         _exit(EXIT_SUCCESS);
@@ -140,45 +134,47 @@ int64_t em_workers_claim(em_workers *workers)
     return task;
 }
 
-void em_workers_submit(em_workers *workers, em_result result)
+void em_workers_submit(em_workers *workers, em_record result)
 {
-    if (result.failed)
-        workers->slots[workers->count].task = workers->last + 1;
-    double now = em_clock();
-    header head = {workers->slots[workers->self].task, result.bytes.size,
-                   (float)(now - workers->began), result.failed};
-    workers->began = now;
     em_buffer *bytes = &workers->channels[workers->self].bytes;
-    if (!em_buffer_append(bytes, &head, sizeof head) ||
-        !em_buffer_append(bytes, result.bytes.data, result.bytes.size))
+    double now = em_clock();
+    result.seconds = now - workers->began;
+    if (result.failed)
+        workers->slots[workers->count].task = workers->job.last + 1;
+    if (!em_record_append(bytes, result))
         _exit(EXIT_FAILURE);
-    if (em_buffer_size(bytes) >= PACKET_BYTES || now - workers->sent >= PACKET_SECONDS)
+    if (result.task == EM_NOTE)
+        return;
+    workers->began = now;
+    /* A result that waits for company is lost if the next task kills this process. */
+    bool at_once = workers->job.journal && workers->job.last <= FEW_TASKS;
+    if (at_once || em_buffer_size(bytes) >= PACKET_BYTES || now - workers->sent >= PACKET_SECONDS)
         send_results(workers);
 }
 
-/* Whether the channel's earliest result has arrived whole. */
-static bool peek(const channel *from, header *head)
+/* Takes `task` off the channel if it is the earliest result there, and drops notes before it. */
+static em_record take_from(channel *from, int64_t task)
 {
-    if (em_buffer_size(&from->bytes) < sizeof *head)
-        return false;
-    memcpy(head, from->bytes.data + from->bytes.start, sizeof *head);
-    return em_buffer_size(&from->bytes) >= sizeof *head + head->size;
+    em_bytes rest = em_buffer_bytes(&from->bytes);
+    em_record record;
+    while (em_record_take(&rest, &record) && (record.task == task || record.task == EM_NOTE)) {
+        from->bytes.start = from->bytes.end - rest.size;
+        if (record.task == task)
+            return record;
+    }
+    return (em_record){0};
 }
 
-static bool take_next(em_workers *workers, em_result *result)
+static bool take_next(em_workers *workers, em_record *result)
 {
-    for (channel *from = workers->channels; from < workers->channels + workers->count; from++) {
-        header head;
-        if (peek(from, &head) && head.task == workers->next) {
-            *result = (em_result){{from->bytes.data + from->bytes.start + sizeof head, head.size},
-                                  head.failed};
-            from->bytes.start += sizeof head + head.size;
-            workers->busy += head.seconds;
-            workers->next++;
-            return true;
-        }
-    }
-    return false;
+    *result = em_ledger_find(workers->job.finished, workers->next);
+    for (int i = 0; i < workers->count && !result->value.data; i++)
+        *result = take_from(&workers->channels[i], workers->next);
+    if (!result->value.data)
+        return false;
+    workers->busy += result->seconds;
+    workers->next++;
+    return true;
 }
 
 /* Returns the worker's wait status. */
@@ -193,6 +189,15 @@ static int reap(channel *worker)
     return status;
 }
 
+/* Results are saved as they arrive, since the one that is next in order may take hours. */
+static em_status save_results(em_context *ctx, const em_workers *workers, channel *from)
+{
+    em_bytes rest = {from->bytes.data + from->bytes.end - from->unsaved, from->unsaved};
+    for (em_record record; em_record_take(&rest, &record); from->unsaved = rest.size)
+        EM_TRY(em_journal_add(ctx, workers->job.journal, record));
+    return EM_OK;
+}
+
 static em_status read_results(em_context *ctx, em_workers *workers, int number)
 {
     channel *from = &workers->channels[number];
@@ -200,8 +205,10 @@ static em_status read_results(em_context *ctx, em_workers *workers, int number)
         return em_fail(ctx, EM_NO_MEMORY, "not enough memory for the results of tasks");
     ssize_t got = read(from->pipe, from->bytes.data + from->bytes.end, PACKET_BYTES);
     if (got != 0) {
-        from->bytes.end += got < 0 ? 0 : (size_t)got;
-        return EM_OK;
+        size_t size = got < 0 ? 0 : (size_t)got;
+        from->bytes.end += size;
+        from->unsaved += size;
+        return save_results(ctx, workers, from);
     }
     int status = reap(from);
     int64_t task = workers->slots[number].task;
@@ -209,19 +216,19 @@ static em_status read_results(em_context *ctx, em_workers *workers, int number)
         return EM_OK;
     EM_TRY(em_poll(ctx));
     return em_fail(ctx, EM_FAILED, "a worker died in task %" PRId64 " of %" PRId64 ": %s", task,
-                   workers->last, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
+                   workers->job.last,
+                   WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
 }
 
-em_status em_workers_receive(em_context *ctx, em_workers *workers, em_result *result)
+em_status em_workers_receive(em_context *ctx, em_workers *workers, em_record *result)
 {
-    *result = (em_result){0};
+    *result = (em_record){0};
     EM_TRY(em_poll(ctx));
     if (take_next(workers, result))
         return EM_OK;
     for (int i = 0; i < workers->count; i++) {
         const channel *from = &workers->channels[i];
-        header head;
-        bool far_ahead = peek(from, &head) && em_buffer_size(&from->bytes) >= AHEAD_BYTES;
+        bool far_ahead = em_buffer_size(&from->bytes) - from->unsaved >= AHEAD_BYTES;
         workers->polled[i] = (struct pollfd){.fd = far_ahead ? -1 : from->pipe, .events = POLLIN};
     }
     if (poll(workers->polled, (nfds_t)workers->count, WAIT_MILLISECONDS) > 0)
@@ -241,13 +248,18 @@ double em_workers_close(em_workers *workers)
         if (worker->pid)
             kill(worker->pid, SIGKILL);
     for (channel *worker = workers->channels; worker < end; worker++) {
+        /* What was finished before an error or a signal may still be in the pipe. */
+        em_context last_words = {0};
+        while (workers->job.journal && worker->pid && last_words.status == EM_OK &&
+               poll(&(struct pollfd){worker->pipe, POLLIN, 0}, 1, 0) > 0)
+            read_results(&last_words, workers, (int)(worker - workers->channels));
         if (worker->pid)
             reap(worker);
         free(worker->bytes.data);
     }
     if (workers->slots != MAP_FAILED)
         munmap(workers->slots, slot_bytes(workers));
-    int64_t finished = workers->next - workers->first;
+    int64_t finished = workers->next - workers->job.first;
     double seconds = finished > 0 ? workers->busy / (double)finished : 0;
     free(workers->polled);
     free(workers);

@@ -17,6 +17,7 @@ Runs a Lua file, the bundled script NAME, or standard input; with none, starts t
   --seed S    the seed of unseeded calls (default 1)
   --jobs J    worker processes (default: all usable cores)
   --out DIR   where relative paths are written (default: the current folder)
+  --journal F record finished work in the file F, or continue from it
   --quiet     hide progress
   --list      list the bundled scripts
   --version   print the version
@@ -24,8 +25,8 @@ Runs a Lua file, the bundled script NAME, or standard input; with none, starts t
 
 local NUMBERS = { seed = types.integer, jobs = types.integer_in(1, 1024) }
 local SWITCHES = { ["-i"] = "interactive", ["--list"] = "list", ["--version"] = "version", ["--help"] = "help" }
-local ANYWHERE = { ["--seed"] = true, ["--jobs"] = true, ["--out"] = true, ["--quiet"] = true }
-local NAMES = { "--seed", "--jobs", "--out", "--quiet", "--list", "--version", "--help", "-e", "-i" }
+local ANYWHERE = { ["--seed"] = true, ["--jobs"] = true, ["--out"] = true, ["--journal"] = true, ["--quiet"] = true }
+local NAMES = { "--seed", "--jobs", "--out", "--journal", "--quiet", "--list", "--version", "--help", "-e", "-i" }
 
 ---@param name string
 ---@param text string?
@@ -39,7 +40,7 @@ local function set(name, text)
     settings[name] = NUMBERS[name].convert(tonumber(text))
       or exit.with(2, ("--%s must be %s; got '%s'"):format(name, NUMBERS[name].description, text))
   else
-    settings.out = text
+    settings[name] = text
   end
 end
 

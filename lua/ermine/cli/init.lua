@@ -4,6 +4,7 @@ local core = require "ermine.core"
 local errors = require "ermine.errors"
 local exit = require "ermine.cli.exit"
 local flags = require "ermine.cli.flags"
+local lifetime = require "ermine.cli.lifetime"
 local protect = require "ermine.cli.protect"
 local settings = require "ermine.settings"
 
@@ -25,7 +26,8 @@ end
 ---@param name string
 ---@return string
 local function read_script(name)
-  local text = name == "-" and io.stdin:read "a" or bundled.read("scripts/" .. name .. ".lua")
+  local text = name == "-" and require("ermine.runner").once("stdin", io.read, "a")
+    or bundled.read("scripts/" .. name .. ".lua")
   if text then
     return text
   end
@@ -53,6 +55,7 @@ end
 
 ---@param argv string[]
 local function main(argv)
+  lifetime.join_ranks()
   local plan = flags.parse(argv)
   if plan.help or plan.version then
     return print(plan.help and flags.usage or "ermine " .. VERSION)
@@ -74,6 +77,7 @@ local function main(argv)
   _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
   local text = plan.script and read_script(plan.script)
   settings.script = { name = plan.script or "-e CODE", summary = text and summary(text), words = plan.words }
+  lifetime.start(plan, text, VERSION)
   local session = plan.interactive and require("ermine.repl.session").new() or nil
   for _, code in ipairs(plan.code) do
     run_chunk(session, code, "=(command line)")
@@ -92,12 +96,5 @@ end
 ---@param argv string[]
 ---@return integer status
 return function(argv)
-  local status, message = protect(main, argv)
-  if message and status == 0 then
-    print(message)
-  elseif message then
-    io.stdout:flush()
-    io.stderr:write("ermine: ", message, "\n")
-  end
-  return status
+  return lifetime.finish(protect(main, argv))
 end

@@ -5,6 +5,7 @@ local draw_panel = require "ermine.plot.panel"
 local errors = require "ermine.errors"
 local files = require "ermine.files"
 local options = require "ermine.plot.options"
+local runner = require "ermine.runner"
 local schema = require "ermine.schema"
 
 local plot = {}
@@ -45,6 +46,9 @@ end
 ---@param format string png, svg, pdf, tex, gp, text or sixel
 ---@return string
 function plot.render(figure, format)
+  if not runner.is_heard() then
+    return ""
+  end
   local commands = script(figure, device.new(format, figure))
   return format == "gp" and commands or core.gnuplot(commands)
 end

@@ -1,30 +1,19 @@
 -- The transport that runs tasks in forked workers, which inherit closures and data as they are.
+local attempt = require "ermine.runner.attempt"
 local core = require "ermine.core"
-local path = require "ermine.runner.path"
-
----Never returns: `claim` ends the process when no task is left.
----@param workers any
----@param job em.Job
-local function serve(workers, job)
-  local _, failure = pcall(function()
-    while true do
-      workers:submit(path.run(job.key, workers:claim(), job.task))
-    end
-  end)
-  if not pcall(workers.submit, workers, failure, true) then
-    workers:submit(tostring(failure), true)
-  end
-  workers:claim()
-end
+local state = require "ermine.runner.state"
 
 ---@param job em.Job
 ---@param first integer
 ---@param processes integer
 ---@return number seconds what a task took on average
 return function(job, first, processes)
-  local workers <close>, is_worker = core.fork_workers(processes, first, job.count)
+  local workers <close>, is_worker = core.fork_workers(processes, job, first)
   if is_worker then
-    serve(workers, job)
+    state.is_fork, state.outlet = true, workers
+    while true do
+      attempt(workers, job, workers:claim()) -- `claim` ends the process when no task is left
+    end
   end
   local index = first
   while index <= job.count do

@@ -9,6 +9,23 @@ local schema = require "ermine.schema"
 ---@field sizes integer[] increasing
 ---@field target em.Target
 
+---What em.read.journal needs to name the entries of a block.
+---@param problems em.Problem[]
+---@param requests em.Request[]
+---@return any[]
+local function layout(problems, requests)
+  local names, series = {}, {}
+  for i, problem in ipairs(problems) do
+    names[i] = problem.name
+  end
+  for _, request in ipairs(requests) do
+    for _, n in ipairs(request.sizes) do
+      series[#series + 1] = { request.method.name, n }
+    end
+  end
+  return { "trials", core.LANES, names, series }
+end
+
 ---Runs trials 1 to `trials` of every request, on shared draws.
 ---@param problems em.Problem[]
 ---@param requests em.Request[]
@@ -48,6 +65,7 @@ return function(problems, requests, trials, seed)
       local i, first = locate(task)
       core.scatter(block, excess[i], first)
     end,
+    layout = function() return layout(problems, requests) end,
   }
   return excess
 end

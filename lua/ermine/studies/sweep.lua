@@ -9,12 +9,13 @@ local new_grid = require "ermine.studies.grid"
 local path = require "ermine.runner.path"
 local purity = require "ermine.studies.purity"
 local runner = require "ermine.runner"
+local same = require "ermine.runner.same"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
 
 local MAX_ROWS = 1e8
 ---Rows travel in blocks, so that cheap ones cost no message each. Up to this many, each is its own.
-local BLOCKS = 1024
+local BLOCKS, SMALL_BLOCKS = 1024, 16384
 
 ---@param result any
 ---@return table<string, number|string|boolean>
@@ -50,7 +51,7 @@ local function run_first_trial(...)
   local second = run_trial(...)
   for _, name in ipairs(keys(first)) do
     local kind, text = type(first[name]), tostring(name)
-    if kind ~= "table" and kind ~= "userdata" and not (text:find "seconds" or text:find "time") then
+    if kind ~= "table" and kind ~= "userdata" and not same.is_timing(name) then
       purity.require_same(text, first[name], second[name], ". A timing needs 'seconds' or 'time' in its name")
     end
   end
@@ -127,12 +128,20 @@ local function sweep(o)
   end
   o.seed = path.mix(0, runner.seed(o.seed))
   local rows = math.floor(grid.size * o.trials)
-  local length = math.min((rows + BLOCKS - 1) // BLOCKS, BLOCKS)
+  local blocks = runner.wants_small_tasks() and SMALL_BLOCKS or BLOCKS
+  local length = math.min((rows + blocks - 1) // blocks, BLOCKS)
   runner.map {
     label = ("sweep of %d rows"):format(rows),
     count = (rows + length - 1) // length,
     task = function(task) return run_block(o, grid, (task - 1) * length, math.min(task * length, rows) - 1) end,
     collect = function(task, block) store(results, block, (task - 1) * length, rows) end,
+    layout = function()
+      local axes = {}
+      for k, axis in ipairs(grid.axes) do
+        axes[k] = { axis.name, axis.stride, axis.labels }
+      end
+      return { "sweep", length, rows, o.trials, axes }
+    end,
   }
   local names, columns = {}, {}
   for k, axis in ipairs(grid.axes) do
