@@ -1,5 +1,6 @@
 /* On two simplices, a few cheap steps show which rows and columns are in play. The game on those
- * alone is solved, by pivots or by PDHG, and takes in more of them until nothing beats its answer.
+ * alone is solved, by a dense method or by PDHG, and takes in more of them until nothing beats its
+ * answer.
  */
 #include "saddle/auto.h"
 
@@ -9,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_SIDE = 320, MAX_ROUNDS = 60 };
-static const double SMALL_TABLEAU = 320 * 320, MAX_TABLEAU = 3e7;
+enum { SHORT_SIDE = 128, CHEAP_FACTOR_SIDE = 2000, MAX_FACTOR_SIDE = 6000, MAX_ROUNDS = 200 };
+static const double SMALL_GAME = 1e5, QUICK_TABLEAU = 8e5, MAX_TABLEAU = 3e7;
 
 typedef struct {
     double regret;
@@ -24,7 +25,8 @@ typedef struct {
     uint32_t *chosen[2];
     size_t count[2];
     candidate *candidates;
-    bool must_pivot; /* PDHG has stalled */
+    em_monitor progress; /* of PDHG, with a pass for each step */
+    bool dense_failed;
 } working_set;
 
 bool em_stage_step(const em_stage *stage, double entries)
@@ -56,48 +58,69 @@ static void take_in(working_set *set, em_side side, size_t wanted)
             set->chosen[side][set->count[side]++] = (uint32_t)i;
 }
 
-static bool is_cheap_to_pivot(const em_game *game)
+static double cells_of(const em_game *game)
 {
-    const em_matrix *A = &game->rows[EM_X];
-    double cells = (double)A->rows * (double)A->cols;
-    return cells <= SMALL_TABLEAU ||
-           (cells <= 8 * (double)em_matrix_entries(A) && cells <= MAX_TABLEAU);
+    return (double)game->rows[EM_X].rows * (double)game->rows[EM_X].cols;
 }
 
-/* Rounding or ties can spoil a run of pivots; a perturbed game takes another path. */
-static em_status pivot_until_solved(const em_stage *stage, double *z)
+static double shorter_side(const em_game *game)
 {
-    em_monitor *own = stage->game->bracket.monitor, *whole = stage->whole->bracket.monitor;
-    const double nudges[] = {0.01, 0, 0.2};
-    for (size_t k = 0; k < sizeof nudges / sizeof *nudges; k++) {
-        EM_TRY(em_game_tableau(stage, nudges[k] * fmin(stage->gap, 1e-9), z));
-        if (em_monitor_gap(own) <= stage->gap || em_monitor_done(whole))
-            break;
+    return fmin((double)game->rows[EM_X].rows, (double)game->rows[EM_X].cols);
+}
+
+/* A dense method is sure but costly. It waits until PDHG has spent a share of that cost; and where
+ * a sparse game would need much more memory, until PDHG has stalled or spent far more. */
+static bool wants_dense_method(const working_set *set, const em_game *part)
+{
+    double k = shorter_side(part), entries = (double)em_matrix_entries(&part->rows[EM_X]);
+    if (set->dense_failed || (part->rows[EM_X].start && k > MAX_FACTOR_SIDE))
+        return false;
+    if (!part->rows[EM_X].start || cells_of(part) <= SMALL_GAME || set->progress.stalled)
+        return true;
+    double cost_in_steps = k * k * k / (8 * (entries + 2 * (double)part->bracket.size));
+    return set->progress.passes >= cost_in_steps * (k <= CHEAP_FACTOR_SIDE ? 0.5 : 4);
+}
+
+static bool is_settled(const em_stage *stage)
+{
+    return em_monitor_gap(stage->game->bracket.monitor) <= stage->gap ||
+           em_monitor_done(stage->whole->bracket.monitor);
+}
+
+static em_status run_dense_method(working_set *set, em_game *part, double *z)
+{
+    em_monitor *whole = set->game->bracket.monitor;
+    em_stage stage = {part, set->game, em_monitor_target(whole) / 2, 0};
+    if (cells_of(part) > QUICK_TABLEAU) {
+        whole->method = "interior";
+        EM_TRY(em_game_interior(&stage));
     }
-    memcpy(z, stage->game->bracket.best, stage->game->bracket.size * sizeof *z);
+    /* Rounding or ties can spoil a run of pivots; a perturbed game takes another path. */
+    const double nudges[] = {0, 0.01, 0.2};
+    for (size_t k = 0; k < 3 && cells_of(part) <= MAX_TABLEAU && !is_settled(&stage); k++) {
+        whole->method = "simplex";
+        EM_TRY(em_game_tableau(&stage, nudges[k] * fmin(stage.gap, 1e-9), z));
+    }
+    memcpy(z, part->bracket.best, part->bracket.size * sizeof *z);
+    set->dense_failed = !is_settled(&stage);
+    if (set->dense_failed)
+        em_monitor_switch(&set->progress, "pdhg");
     return EM_OK;
 }
 
-static em_status solve_part(working_set *set, em_game *part, double *z)
+/* Runs are kept short: a part that lacks a row can be far harder than the game itself. */
+static em_status run_pdhg(working_set *set, em_game *part, double *z)
 {
-    em_monitor *whole = set->game->bracket.monitor, *own = part->bracket.monitor;
-    em_stage stage = {part, set->game, em_monitor_target(whole) / 2, 0};
-    bool fits = (double)set->count[EM_X] * (double)set->count[EM_Y] <= MAX_TABLEAU;
-    if (is_cheap_to_pivot(part) || (set->must_pivot && fits)) {
-        whole->method = "simplex";
-        EM_TRY(pivot_until_solved(&stage, z));
-        if (em_monitor_gap(own) <= stage.gap || em_monitor_done(whole))
-            return EM_OK;
-    }
-    bool has_pivoted = own->value < INFINITY;
+    em_monitor *whole = set->game->bracket.monitor, *progress = &set->progress;
+    whole->stalled = progress->stalled;
+    double gap = fmax(em_monitor_target(whole) / 2, em_monitor_gap(whole) / 100);
+    int64_t before = whole->iterations;
     whole->method = "pdhg";
-    stage.gap = fmax(stage.gap, em_monitor_gap(whole) / 30);
-    EM_TRY(em_game_pdhg(&stage, z));
-    if (em_monitor_gap(own) > stage.gap && !em_monitor_done(whole)) {
-        whole->stalled = has_pivoted || !fits;
-        set->must_pivot = true;
-    }
-    memcpy(z, part->bracket.best, part->bracket.size * sizeof *z);
+    EM_TRY(em_game_pdhg(&(em_stage){part, set->game, gap, 600 + progress->passes / 2}, z));
+    progress->patience = 30 * (double)part->bracket.size + 1e4;
+    progress->value = whole->value;
+    progress->lower = whole->lower;
+    em_monitor_step(progress, (double)(whole->iterations - before));
     return EM_OK;
 }
 
@@ -125,7 +148,8 @@ static em_status solve_in_play(working_set *set)
     }
     em_monitor monitor = em_monitor_inner(game->bracket.monitor, 0, 0);
     EM_TRY(em_game_start(&monitor, A, linear, &sets[EM_X], &sets[EM_Y], &part));
-    EM_TRY(solve_part(set, &part, z));
+    EM_TRY(wants_dense_method(set, &part) ? run_dense_method(set, &part, z)
+                                          : run_pdhg(set, &part, z));
     em_fill(game->bracket.size, 0, set->z);
     EM_EACH_SIDE (side)
         for (size_t k = 0; k < set->count[side]; k++)
@@ -148,13 +172,33 @@ static size_t count_better_replies(const working_set *set, em_side side)
     return count;
 }
 
+/* The pure strategies whose worst cases are best. In a very sparse game they often solve it. */
+static void try_pure_strategies(em_game *game, double *z)
+{
+    em_fill(game->bracket.size, 0, z);
+    EM_EACH_SIDE (side) {
+        const em_matrix *rows = &game->rows[side];
+        size_t best = 0;
+        double least = INFINITY;
+        for (size_t i = 0; i < rows->rows; i++) {
+            em_row row = em_matrix_row(rows, i);
+            double worst = side == EM_X ? em_max_entry(row.count, row.value)
+                                        : -em_min_entry(row.count, row.value);
+            best = worst < least ? i : best;
+            least = fmin(worst, least);
+        }
+        z[game->bracket.at[side] + best] = 1;
+    }
+    em_game_certify(game, z);
+}
+
 /* Chooses the first rows and columns. With one short side, all of it and a few replies will do. */
 static em_status scout(working_set *set)
 {
     em_game *game = set->game;
     em_monitor *monitor = game->bracket.monitor;
     size_t n = game->rows[EM_X].rows, m = game->rows[EM_Y].rows, shorter = n < m ? n : m;
-    if (shorter <= SHORT_SIDE) {
+    if (shorter <= SHORT_SIDE || cells_of(game) <= SMALL_GAME) {
         EM_EACH_SIDE (side)
             take_in(set, side, 3 * shorter + 32);
         return EM_OK;
@@ -179,8 +223,16 @@ static em_status solve_on_simplices(em_game *game, double *z)
                        z,
                        EM_NEW(ctx, bool, d),
                        {EM_NEW(ctx, uint32_t, d), EM_NEW(ctx, uint32_t, d)},
-                       .candidates = EM_NEW(ctx, candidate, d)};
+                       .candidates = EM_NEW(ctx, candidate, d),
+                       .progress = em_monitor_inner(monitor, em_monitor_target(monitor), 0)};
     EM_TRY(ctx->status);
+    try_pure_strategies(game, z);
+    if (em_monitor_converged(monitor))
+        return EM_OK;
+    EM_EACH_SIDE (side)
+        em_fill(game->rows[side].rows, 1 / (double)game->rows[side].rows,
+                z + game->bracket.at[side]);
+    em_game_field(game, z, game->field);
     EM_TRY(scout(&set));
     for (size_t round = 0; round < MAX_ROUNDS && !em_monitor_done(monitor); round++) {
         EM_TRY(solve_in_play(&set));
@@ -204,5 +256,6 @@ em_status em_game_auto(em_game *game)
     if (em_game_is_on_simplices(game))
         return solve_on_simplices(game, z);
     monitor->method = "pdhg";
-    return em_game_pdhg(&(em_stage){game, game, em_monitor_target(monitor), 0}, z);
+    EM_TRY(em_game_pdhg(&(em_stage){game, game, em_monitor_target(monitor), 0}, z));
+    return em_monitor_done(monitor) ? monitor->ctx->status : em_game_level(game);
 }

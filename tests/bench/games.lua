@@ -1,0 +1,79 @@
+-- Matrix games, solved to a gap of 1e-8 of the payoff's range.
+local em = require "ermine"
+
+local function uniform(rows, cols)
+  return function() return { A = em.rng(rows + cols):uniform(rows, cols) * 2 - 1 } end
+end
+
+local function sparse(n, per_row)
+  return function()
+    local rng, i = em.rng(n), em.zeros(n * per_row)
+    for k = 1, #i do
+      i[k] = (k - 1) // per_row + 1
+    end
+    return { n = n, i = i, j = rng:integer(1, n, #i), v = rng:uniform(#i) * 2 - 1 }
+  end
+end
+
+-- The ways to spread the troops over four fields.
+local function deployments(troops)
+  local all = {}
+  for a = 0, troops do
+    for b = 0, troops - a do
+      for c = 0, troops - a - b do
+        all[#all + 1] = { a, b, c, troops - a - b - c }
+      end
+    end
+  end
+  return all
+end
+
+local function blotto()
+  local rows, cols, A = deployments(15), deployments(17), {}
+  for i, own in ipairs(rows) do
+    A[i] = {}
+    for j, other in ipairs(cols) do
+      local lost = 0
+      for field = 1, 4 do
+        lost = lost + (other[field] > own[field] and 1 or other[field] < own[field] and -1 or 0)
+      end
+      A[i][j] = lost
+    end
+  end
+  return { A = em.array(A) }
+end
+
+local function kernel()
+  local places, A = em.linspace(0, 60, 600), {}
+  for i = 1, #places do
+    A[i] = em.exp(-(places - places[i]) ^ 2):totable()
+  end
+  return { A = em.array(A) }
+end
+
+local function case(name, target, inputs)
+  return {
+    name = name,
+    task = "game",
+    target = target,
+    inputs = inputs,
+    run = function(given)
+      local A = given.A or em.sparse { rows = given.n, cols = given.n, i = given.i, j = given.j, v = given.v }
+      return em.game.solve { A = A }.value
+    end,
+    agree = function(ours, theirs) return math.abs(ours - theirs) <= 1e-7 end,
+  }
+end
+
+return {
+  case("dense_30", 2, uniform(30, 30)),
+  case("dense_200", 8, uniform(200, 200)),
+  case("dense_500", 5, uniform(500, 500)),
+  case("dense_1000", 5, uniform(1000, 1000)),
+  case("wide_50x5000", 2, uniform(50, 5000)),
+  case("tall_2000x300", 2, uniform(2000, 300)),
+  case("blotto_816x1140", 2, blotto),
+  case("kernel_600", 2, kernel),
+  case("sparse_2000", 3, sparse(2000, 20)),
+  case("sparse_2000_thin", 2, sparse(2000, 5)),
+}
