@@ -32,7 +32,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) \
            $(foreach level,$(LEVELS),$(KERNELS:%.simd.c=$(BUILD)/%.$(level).o))
 LUAC ?= luac5.4
 MODULES := $(patsubst %,$(BUILD)/%c,$(shell find lua -name '*.lua'))
-EMBEDDED := $(sort $(MODULES) $(wildcard scripts/*.lua data/*.*))
+EMBEDDED := $(sort $(MODULES) $(wildcard scripts/*.lua scripts/*/*.lua data/*.*))
 
 .PHONY: all build-packages run test sanitize bench clean FORCE
 all: $(BUILD)/ermine
@@ -94,6 +94,7 @@ $(BUILD)/peers/bin/python: tests/bench/peers/requirements.txt
 	tools/peer-environment $(BUILD)/peers $<
 
 include tools/mpi.mk
+include tools/install.mk
 include tools/lint.mk
 
 clean:

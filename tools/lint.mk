@@ -1,5 +1,5 @@
 # `make lint` checks everything, and `make lint FILES="a.c b.lua"` only those files.
-FILES ?= $(wildcard src/*/*.[ch]) $(wildcard scripts/*.lua) \
+FILES ?= $(wildcard src/*/*.[ch]) $(wildcard scripts/*.lua scripts/*/*.lua tools/*.lua) \
          $(shell find lua tests -name '*.lua' -not -path 'tests/reference/*')
 C_FILES = $(filter %.c %.h,$(FILES))
 LUA_FILES = $(filter %.lua,$(FILES))

@@ -9,6 +9,9 @@ local types = require "ermine.types"
 local WORDS = { ["true"] = true, yes = true, ["false"] = false, no = false, inf = math.huge, ["-inf"] = -math.huge }
 local EXPECTED = { integer = "a whole number", float = "a number", boolean = "true or false", string = "text" }
 
+-- For stock Lua; the ermine command sets this later.
+settings.script = settings.script or arg and { name = arg[0], words = arg }
+
 local function kind(value)
   return math.type(value) or type(value)
 end

@@ -9,6 +9,7 @@ local flags = {}
 flags.usage = [[
 Usage: ermine [flags] [FILE | NAME | -] [name=value ...]
        ermine help [TOPIC]
+       ermine lessons [NAME | FILE] [html=FILE] [name=value ...]
 
 Runs a Lua file, the bundled script NAME, or standard input; with none, starts the REPL.
 

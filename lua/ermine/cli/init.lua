@@ -36,7 +36,8 @@ local function read_script(name)
     text, why = file:read "a"
     why = why and name .. ": " .. why
   end
-  local hint = name:find "/" and "" or errors.suggest(name, bundled.names("scripts", "lua"))
+  local known = { "help", "lessons", table.unpack(bundled.names("scripts", "lua")) }
+  local hint = name:find "/" and "" or errors.suggest(name, known)
   return text or exit.with(2, "cannot read " .. why .. hint)
 end
 
@@ -73,6 +74,8 @@ local function main(argv)
   _G.help = _G.em.help
   if plan.script == "help" then
     return _G.help(plan.words[1] and table.concat(plan.words, " "))
+  elseif plan.script == "lessons" then
+    return require "ermine.lesson.command"(plan.words)
   end
   _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
   local text = plan.script and read_script(plan.script)

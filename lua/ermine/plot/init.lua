@@ -72,8 +72,9 @@ function plot.intercept(receive)
   return previous
 end
 
+---Draws a figure in a window or the terminal.
 ---@param figure table
-local function show(figure)
+function plot.show(figure)
   local format = figure.terminal or core.screen_size() and device.window() and "window" or "text"
   if format == "window" then
     if not device.window() then
@@ -110,7 +111,7 @@ schema.define {
     if interceptor then
       interceptor(figure)
     elseif not path then
-      return show(figure)
+      return plot.show(figure)
     end
     return path
   end,

@@ -136,7 +136,10 @@ return function(panel, room, device)
   end
   local rows = math.min(8, math.floor(frame[2] / 1.8))
   add(true, scene.x:commands(panel.xlabel, math.min(9, math.floor(frame[1] / 7)), device))
-  add(true, scene.y:commands(panel.ylabel, rows, device))
+  add(true, scene.y:commands(not device.is_text and panel.ylabel or nil, rows, device))
+  -- Characters cannot be turned, so the label goes above the axis.
+  add(device.is_text and panel.ylabel, ("set label %s at graph 0,1 offset 0,1 noenhanced; set tmargin %d")
+    :format(device.quote(panel.ylabel or ""), panel.title and 3 or 1))
   add(true, ("set border %d front lw 0.9"):format(map and 15 or 3))
   add(true, "set errorbars 0.6; set pointintervalbox 0; set clip two")
   add(panel.title, ("set title %s noenhanced"):format(device.quote(panel.title or "")))

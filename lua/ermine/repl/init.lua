@@ -9,6 +9,12 @@ local terminal = require "ermine.terminal"
 
 local repl = {}
 
+---@class em.Prompt
+---@field prompt fun(): string
+---@field commands table<string, fun(): boolean?> lines that are not Lua; true ends the REPL
+
+---@type em.Prompt
+local PLAIN = { prompt = function() return "em> " end, commands = {} }
 local TERMINATED = 143
 local FAREWELLS = { exit = true, quit = true }
 
@@ -34,7 +40,7 @@ end
 ---@param prompt string
 ---@param completer (fun(text: string, hurried: boolean): any)?
 ---@return string? line nil at the end of input
-function repl.read_line(prompt, completer)
+local function read_line(prompt, completer)
   if not core.is_terminal(io.stdin) then
     return io.stdin:read()
   end
@@ -65,21 +71,25 @@ end
 
 ---Reads lines until they are whole, and runs them.
 ---@param session em.Session
----@return boolean ended
-local function step(session)
+---@param mode em.Prompt
+---@return boolean? ended
+local function step(session, mode)
   local text, name = "", ("=input %d"):format(inputs + 1)
   local function completer(line, hurried) return complete(session, text .. line, hurried) end
   local function print_values(...) show_and_keep(session, ...) end
   local chunk, why
   repeat
-    local line = repl.read_line(text == "" and "em> " or "..> ", completer)
+    local line = read_line(text == "" and mode.prompt() or "..> ", completer)
     if not line then
       local _ = core.is_terminal(io.stdin) and print()
       return text == "" or error(why, 0)
     end
     text = text .. line:gsub("^#!", "--"):gsub("\r\n?", "\n") .. "\n"
     local topic, farewell = text:match "^%s*%?%s*(.-)%s*$", text:match "^%s*(%a+)%(?%)?%s*$"
-    if not text:find "%S" or FAREWELLS[farewell] and session:get(farewell) == nil then
+    local command = mode.commands[text:match "^%s*(%a*)%s*$"]
+    if command then
+      return command()
+    elseif not text:find "%S" or FAREWELLS[farewell] and session:get(farewell) == nil then
       return farewell ~= nil
     elseif topic then
       chunk = function() ask(session, topic) end
@@ -95,14 +105,15 @@ end
 
 ---Runs until the end of input, `exit` or SIGTERM.
 ---@param session em.Session
-function repl.run(session)
+---@param mode em.Prompt?
+function repl.run(session, mode)
   host.survive_interrupts()
   if history == nil and core.is_terminal(io.stdin) then
     load_history()
   end
-  local ended = false
+  local ended
   repeat
-    local status = report(session, function() ended = step(session) end)
+    local status = report(session, function() ended = step(session, mode or PLAIN) end)
   until ended or status == TERMINATED
 end
 

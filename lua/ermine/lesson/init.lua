@@ -1,0 +1,74 @@
+-- A lesson's steps, and the session in which they run.
+local bundled = require "ermine.bundled"
+local errors = require "ermine.errors"
+local exit = require "ermine.cli.exit"
+local files = require "ermine.files"
+local parse = require "ermine.lesson.parse"
+local plot = require "ermine.plot"
+local session = require "ermine.repl.session"
+
+---@class em.Lesson
+---@field name string
+---@field source string
+---@field steps em.Step[]
+---@field session em.Session
+local Lesson = {}
+Lesson.__index = Lesson
+
+local lesson = {}
+
+---The bundled lessons in the order of a course, which is that of the numbers in their file names.
+---@return string[] names
+---@return table<string, string> sources
+function lesson.bundled()
+  local names, sources = {}, {}
+  for i, file in ipairs(bundled.names("scripts/lessons", "lua")) do
+    names[i] = file:match "^%d*_?(.*)"
+    sources[names[i]] = bundled.read("scripts/lessons/" .. file .. ".lua")
+  end
+  return names, sources
+end
+
+---@param name string of a bundled lesson, or of a file
+---@return em.Lesson
+function lesson.open(name)
+  local names, sources = lesson.bundled()
+  local found, source = pcall(function() return sources[name] or files.read(name) end)
+  if not found then
+    exit.with(2, name:find "[./]" and source or ("no lesson is called '%s'%s"):format(name, errors.suggest(name, names)))
+  end
+  local steps = parse(source)
+  if #steps == 0 then
+    exit.with(2, name .. " is not a lesson: a heading, such as '-- # Title', must come before any code")
+  end
+  return setmetatable({ name = name, source = source, steps = steps, session = session.new() }, Lesson)
+end
+
+---Runs a step, and keeps what it prints and plots. Several figures are the frames of an animation.
+---@param index integer
+---@return string printed
+---@return table[] figures
+function Lesson:run(index)
+  local step, lines, figures = self.steps[index], {}, {}
+  local function keep(...)
+    local texts = table.pack(...)
+    for i = 1, texts.n do
+      texts[i] = tostring(texts[i])
+    end
+    lines[#lines + 1] = table.concat(texts, "\t")
+  end
+  local chunk, why = self.session:compile(("\n"):rep(step.line - 1) .. step.code, "@" .. self.name)
+  self.session.sources[self.name] = self.source
+  local usual_print, usual_plot = print, plot.intercept(function(figure) figures[#figures + 1] = figure end)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      rawset(_G, "print", usual_print)
+      plot.intercept(usual_plot)
+    end,
+  })
+  rawset(_G, "print", keep);
+  (chunk or error(why, 0))()
+  return table.concat(lines, "\n"), figures
+end
+
+return lesson
