@@ -12,6 +12,7 @@ build = {
     CFLAGS = "$(CFLAGS)",
     PREFIX = "$(PREFIX)",
     BINDIR = "$(BINDIR)",
+    MPIDIR = "$(BINDIR)",
     LUA_LIBDIR = "$(LIBDIR)",
     LUA_SHAREDIR = "$(LUADIR)",
   },

@@ -4,6 +4,8 @@ BINDIR ?= $(PREFIX)/bin
 LUA_LIBDIR ?= $(PREFIX)/lib/lua/5.4
 LUA_SHAREDIR ?= $(PREFIX)/share/lua/5.4
 DATADIR ?= $(PREFIX)/share
+# The executable looks for the MPI module here, and beside itself.
+MPIDIR ?= $(PREFIX)/lib/ermine
 
 VERSION = $(shell sed -n 's/^local VERSION = "\(.*\)"/\1/p' lua/ermine/cli/init.lua)
 DIST_PACKAGES := $(BUILD_PACKAGES) dpkg-dev
@@ -31,6 +33,8 @@ $(MANUAL): $(BUILD)/ermine
 install: all $(LIBRARY) $(MANUAL)
 	install -D $(BUILD)/ermine "$(DESTDIR)$(BINDIR)/ermine"
 	install -D -m 644 -t "$(DESTDIR)$(LUA_LIBDIR)/ermine" $(LIBRARY)
+	for module in $(BUILD)/*mpi.so; do \
+	    [ ! -f $$module ] || install -D -m 644 -t "$(DESTDIR)$(MPIDIR)" $$module; done
 	@for folder in $$(cd lua && find ermine -type d); do \
 	    install -D -m 644 -t "$(DESTDIR)$(LUA_SHAREDIR)/$$folder" lua/$$folder/*.lua || exit; done
 	install -D -m 644 $(BUILD)/annotations.lua "$(DESTDIR)$(DATADIR)/ermine/annotations/ermine.lua"
@@ -44,7 +48,7 @@ uninstall:
 	rm -f "$(DESTDIR)$(BINDIR)/ermine" "$(DESTDIR)$(DATADIR)/man/man1/ermine.1" \
 	    "$(DESTDIR)$(DATADIR)/bash-completion/completions/ermine"
 	rm -rf "$(DESTDIR)$(LUA_LIBDIR)/ermine" "$(DESTDIR)$(LUA_SHAREDIR)/ermine" \
-	    "$(DESTDIR)$(DATADIR)/ermine" "$(DESTDIR)$(DATADIR)/doc/ermine"
+	    "$(DESTDIR)$(PREFIX)/lib/ermine" "$(DESTDIR)$(DATADIR)/ermine" "$(DESTDIR)$(DATADIR)/doc/ermine"
 
 dist: tarball deb
 

@@ -4,12 +4,12 @@
 -- geometry is chosen to suit the ball.
 --
 -- Try `p = 1`, `p = 2` (where the two are the same) and a larger step `h`.
-local p, h = 1.2, 0.15
+local p, h = 1.2, 0.2
 
 -- ## Two paths to one corner
 -- The function is linear, so its gradient g never changes. The gradient path is a
 -- straight line until it meets the boundary, and then slides along it. The mirror path
--- bends: it favours the coordinate in which the gradient is largest.
+-- bends, and with p < 2 it keeps closer to the axis that leads to the best corner.
 local ball, g = em.ball { p = p }, em.array { -1, -0.6 }
 local plain, mirror = { em.array { -0.3, -0.5 } }, { em.array { -0.3, -0.5 } }
 local function trail(points, label)
@@ -17,9 +17,9 @@ local function trail(points, label)
   return { x = A:col(1), y = A:col(2), style = "linespoints", label = label }
 end
 local edge = ball:outline()
-for k = 1, 20 do
+for k = 1, 16 do
   plain[k + 1] = ball:project(plain[k] - h * g)
-  mirror[k + 1] = ball:mirror_step(mirror[k], g, h / math.max(p - 1, 0.2) ^ 0.5)
+  mirror[k + 1] = ball:mirror_step(mirror[k], g, h)
   em.plot { trail(plain, "gradient"), trail(mirror, "mirror"),
     { x = edge.x, y = edge.y, color = "gray" },
     equal = true, legend = "outside", title = "step " .. k }
@@ -27,12 +27,12 @@ end
 print("The minimum is at", ball:lmo(g))
 
 -- ## What the mirror does
--- Straight rays of the dual space, carried into the ball by the mirror map. For p < 2
--- they are drawn towards the axes, where the ball's corners are.
+-- Evenly spaced straight lines of the dual space, carried into the ball by the mirror
+-- map. These are the paths that mirror steps follow from other starts.
 local figure = { em.ball { p = p }:outline(), equal = true }
-for shift = -6, 6, 0.75 do
-  local t = em.linspace(-12, 12, 200)
-  local line = em.vstack { t + shift, 0.6 * t - shift }:transpose()
+for shift = -4, 4, 0.5 do
+  local t = em.linspace(-8, 8, 160)
+  local line = em.vstack { t, 0.6 * t + shift }:transpose()
   local A = em.ball { p = p }:mirror_map(line)
   table.insert(figure, { x = A:col(1), y = A:col(2), color = "red", width = 0.5 })
 end

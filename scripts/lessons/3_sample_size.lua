@@ -39,8 +39,8 @@ em.plot { { x = curve.n, y = curve.excess, low = curve.low, high = curve.high, l
 print(found)
 
 -- ## Accuracy is dear, confidence is cheap
--- Here N grows as 1/ε, but only as ln(1/σ): making failure a hundred times rarer costs
--- less than making the answer three times better.
+-- Here N grows as 1/ε, but only as ln(1/σ). Compare making the answer a hundred times
+-- better, on the left, with making failure a hundred times rarer, on the right.
 local by_eps = em.scaling { problem = problem, methods = { erm = method },
   eps = em.geomspace(10 * eps, eps / 10, 5), sigma = sigma }
 local by_sigma = em.scaling { problem = problem, methods = { erm = method },

@@ -31,13 +31,14 @@ local study = em.scaling { problem = em.problems.regression { d = d, s = s },
 study:plot()
 print(study:summary())
 
--- ## Where offline loses
--- In this problem each sample shows only some coordinates. ERM is free to run to the
--- boundary along one that it has not seen, so its N grows with the dimension. SGD never
--- moves far without evidence, and a regulariser gives ERM the same caution.
+-- ## Where the dimension matters
+-- In Feldman's convex problem, a small sample has many minimisers, and some are bad. To
+-- rule those out ERM needs N proportional to the dimension. SGD never moves far without
+-- evidence, and a regulariser gives ERM the same caution.
 local three = { online = em.online.sgd(), offline = em.offline.erm(),
   regularized = em.offline.regularized() }
-local hard = em.scaling { problem = function(size) return em.problems.hidden { d = size } end,
-  vary = { d = { 16, 64, 256, 1024 } }, methods = three, eps = 0.125, max_n = 64 }
+local function feldman(size) return em.problems.feldman { n = size // 8 } end
+local hard = em.scaling { problem = feldman, vary = { d = { 32, 48, 64, 80 } },
+  methods = three, eps = 0.125, max_n = 64 }
 hard:plot()
-print(hard.table)
+print(hard:summary())

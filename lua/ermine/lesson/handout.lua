@@ -15,12 +15,11 @@ local PAGE = [[
 body { font: 17px/1.5 Georgia, serif; color: #222; background: white; max-width: 52em; margin: 2em auto; padding: 0 1em }
 h1, h2 { font-family: sans-serif; line-height: 1.2; break-after: avoid }
 h2 { font-size: 1.25em; margin-top: 2em }
-pre { font-size: 13px; padding: 0.8em; overflow-x: auto; background: #F5F5F2; break-inside: avoid }
+pre { font-size: 13px; padding: 0.8em; white-space: pre-wrap; background: #F5F5F2; break-inside: avoid }
 pre.output { background: none; border-left: 3px solid #CCC }
 .keyword { color: #0050A0 } .number { color: #A04000 } .string { color: #006B4F } .comment { color: #666 }
 figure { display: grid; justify-items: center; margin: 1em 0; break-inside: avoid }
 figure img { grid-area: 1 / 1; max-width: 100%%; max-height: 30em }
-@media print { pre { white-space: pre-wrap } }
 @media print, (prefers-reduced-motion) { figure img { animation: none !important } }
 </style>
 </head>

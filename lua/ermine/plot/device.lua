@@ -54,14 +54,16 @@ end
 ---@return em.Device
 function device.new(format, figure)
   local width, height, points = figure.size[1], figure.size[2], figure.font.size
-  local font = "font " .. text.quote(("%s,%g"):format(figure.font.name == "" and "sans" or figure.font.name, points))
+  -- The svg terminal leaves no room for text that its fontscale enlarges.
+  local size = format == "svg" and 1.75 * points or points
+  local font = "font " .. text.quote(("%s,%g"):format(figure.font.name == "" and "sans" or figure.font.name, size))
   local pixels = ("size %d,%d %s"):format(width, height, font)
   local inches = ("size %.3fin,%.3fin"):format(width / PIXELS_PER_INCH, height / PIXELS_PER_INCH)
   local escape = format == "tex" and not figure.raw_tex and text.escape_tex or tostring
   local result = {
     terminal = ({
       png = ("pngcairo %s fontscale 1.3 linewidth 1.6 pointscale 1.6 dashlength 2.4 rounded"):format(pixels),
-      svg = ('svg %s fontscale 1.75 linewidth 1.6 dashlength 1.6 rounded background "white"'):format(pixels),
+      svg = ('svg %s linewidth 1.6 dashlength 1.6 rounded background "white"'):format(pixels),
       pdf = ("pdfcairo %s %s fontscale 0.65 linewidth 1.1 pointscale 0.65 dashlength 1.8 rounded"):format(inches, font),
       tex = ('tikz %s font ",%g"'):format(inches, points),
       sixel = "sixelgd truecolor " .. pixels,

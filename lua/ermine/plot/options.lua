@@ -11,6 +11,7 @@ local options = {}
 ---The colours of Okabe and Ito, "Color Universal Design", with the faint yellow replaced by grey.
 options.palette = { "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#808080" }
 
+local LINES = { line = true, dashed = true, dotted = true }
 local NAMED = { blue = 1, red = 2, green = 3, purple = 4, orange = 5, skyblue = 6, black = 7, gray = 8, grey = 8 }
 
 local color = types.new('a palette index, a name or "#RRGGBB"', "integer|string", function(value)
@@ -103,7 +104,8 @@ local function check_columns(series)
   elseif series.dx and series.style ~= "arrows" then
     errors.fail 'dx and dy need style = "arrows"'
   end
-  local count = series.x and #series.x or type(series.y) == "number" and 1 or #series.y
+  series.is_level = not series.x and type(series.y) == "number" and LINES[series.style]
+  local count = series.x and #series.x or series.is_level and 2 or type(series.y) == "number" and 1 or #series.y
   series.x = series.x or core.shape.linspace(1, count, count)
   for _, name in ipairs { "y", "low", "high", "dx", "dy" } do
     if type(series[name]) == "number" then

@@ -52,7 +52,7 @@ local function compose(panel)
       table.insert(scene.maps, series)
       heatmap.measure(series, x, y, z)
     else
-      local drawn = curve.new(series, x, y)
+      local drawn = curve.new(series, series.is_level and Axis.new("x", {}) or x, y)
       table.insert(scene.curves, drawn)
       bars[#bars + 1] = series.style == "bars" and drawn or nil
       scene.hidden = scene.hidden + drawn.hidden
@@ -60,7 +60,16 @@ local function compose(panel)
   end
   curve.arrange_bars(bars, x)
   for _, drawn in ipairs(scene.curves) do
-    curve.measure(drawn, x, y)
+    if not drawn.series.is_level then
+      curve.measure(drawn, x, y)
+    end
+  end
+  local span = x.fixed or x.least < x.most and { x.least, x.most } or { 1, 2 }
+  for _, drawn in ipairs(scene.curves) do
+    if drawn.series.is_level then
+      curve.each(drawn, function(point, previous) point[1] = span[previous and 2 or 1] end)
+      curve.measure(drawn, x, y)
+    end
   end
   settle_axes(scene, panel)
   return scene
