@@ -30,10 +30,14 @@ $(BUILD)/annotations.lua: tools/annotations.lua
 $(MANUAL): $(BUILD)/ermine
 	$(BUILD)/ermine $(filter tools/%,$^) > $@.new && mv $@.new $@
 
+gallery: all
+	@tools/packages install imagemagick
+	tools/make-gallery $(BUILD)/ermine $(BUILD)/gallery
+
 install: all $(LIBRARY) $(MANUAL)
 	install -D $(BUILD)/ermine "$(DESTDIR)$(BINDIR)/ermine"
 	install -D -m 644 -t "$(DESTDIR)$(LUA_LIBDIR)/ermine" $(LIBRARY)
-	for module in $(BUILD)/*mpi.so; do \
+	for module in $(BUILD)/ermine-mpi.so; do \
 	    [ ! -f $$module ] || install -D -m 644 -t "$(DESTDIR)$(MPIDIR)" $$module; done
 	@for folder in $$(cd lua && find ermine -type d); do \
 	    install -D -m 644 -t "$(DESTDIR)$(LUA_SHAREDIR)/$$folder" lua/$$folder/*.lua || exit; done
@@ -41,6 +45,7 @@ install: all $(LIBRARY) $(MANUAL)
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/ermine/scripts" scripts/*.lua
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/ermine/scripts/lessons" scripts/lessons/*.lua
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/ermine" docs/*.md $(BUILD)/reference.md
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/ermine/gallery" docs/gallery/*.png
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" docs/ermine.1
 	install -D -m 644 tools/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/ermine"
 

@@ -10,6 +10,7 @@
 --   score      function(result, inputs), untimed, makes our result comparable with the peer's
 --   tolerance  the two scores (numbers or lists) must agree to this share of their largest entry; or
 --   agree      function(ours, theirs, inputs) says whether they do
+--   limit      in place of a peer: `run` returns the seconds that it measured, which should not exceed this
 -- The peer's time is that of its fastest engine that agrees. Without `tolerance` or `agree`, all count.
 package.path = "tests/?.lua;" .. package.path
 local core = require "ermine.core"
@@ -94,6 +95,11 @@ end
 local function compare(topic, case)
   local inputs = type(case.inputs) == "function" and case.inputs() or case.inputs or {}
   local seconds, score = time_ours(case, inputs)
+  if case.limit then
+    print(("| %s/%s | %.3g | | | | under %g s%s |"):format(
+      topic, case.name, score, case.limit, score <= case.limit and "" or " (missed)"))
+    return true
+  end
   local fastest
   for _, peer in ipairs(time_peer(topic, case, inputs)) do
     local agreed, why = agrees(case, score, peer.score, inputs)
