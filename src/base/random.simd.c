@@ -56,8 +56,8 @@ EM_INLINE em_vec variate(em_law_kind kind, double parameter, const double *at, c
         return em_copysign(em_splat(1), 0.5 * (1 + parameter) - uniform(bits));
     case EM_BERNOULLI:
         return em_keep(uniform(bits) < parameter, em_splat(1));
-    case EM_INDEX: /* adding 2^52 rounds to a whole number */
-        return em_min(parameter * uniform(bits) + (0x1p52 - 0.5),
+    case EM_INDEX: /* from 2^52 up, a sum rounds to a whole number */
+        return em_min(em_max(parameter * uniform(bits) + (0x1p52 - 0.5), em_splat(0x1p52)),
                       em_splat(0x1p52 + parameter - 1)) -
                0x1p52;
     default:
