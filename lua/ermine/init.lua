@@ -21,5 +21,6 @@ require "ermine.sets_methods"
 require "ermine.sparse"
 require "ermine.studies"
 require "ermine.studies.theory"
+require "ermine.transport"
 
 return require("ermine.schema").em

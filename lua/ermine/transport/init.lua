@@ -1,0 +1,1 @@
+require "ermine.transport.solve"

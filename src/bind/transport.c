@@ -1,0 +1,81 @@
+/* Transport between two measures. lua/ermine/transport/ checks the shapes. */
+#include "transport/transport.h"
+#include "bind/solver.h"
+#include "transport/line.h"
+
+/* Sets the fields of the table on top of the stack from the values at `first` and after. */
+static void set_fields(lua_State *L, int first, const char *const names[])
+{
+    for (int k = 0; names[k]; k++) {
+        lua_pushvalue(L, first + k);
+        lua_setfield(L, -2, names[k]);
+    }
+}
+
+/* transport(options, a, b, cost, reg) -> result */
+static int transport(lua_State *L)
+{
+    const em_array *a = em_lua_check_array(L, 2), *b = em_lua_check_array(L, 3);
+    const em_array *cost = em_lua_check_array(L, 4);
+    luaL_argcheck(L, cost->rows == a->rows && cost->cols == b->rows, 4, "wrong shape");
+    em_transport problem = {.cost = {.rows = cost->rows, .cols = cost->cols, .entries = cost->data},
+                            .a = a->data,
+                            .b = b->data,
+                            .reg = luaL_optnumber(L, 5, 0)};
+    em_context *ctx = em_lua_context(L);
+    em_monitor monitor = em_lua_start_monitor(L, 1, ctx);
+    problem.plan = em_lua_push_matrix(L, cost->rows, cost->cols)->data;
+    problem.f = em_lua_push_vector(L, cost->rows)->data;
+    problem.g = em_lua_push_vector(L, cost->cols)->data;
+    em_lua_check(L, ctx, em_transport_solve(&monitor, &problem));
+    em_lua_push_result(L, &monitor);
+    set_fields(L, lua_gettop(L) - 3, (const char *const[]){"plan", "f", "g", NULL});
+    em_lua_set_number(L, "cost", problem.plan_cost);
+    return 1;
+}
+
+/* line_transport(options, a, b, x, y, power) -> result, the number of moves */
+static int line_transport(lua_State *L)
+{
+    const em_array *a = em_lua_check_array(L, 2), *b = em_lua_check_array(L, 3);
+    const em_array *x = em_lua_check_array(L, 4), *y = em_lua_check_array(L, 5);
+    size_t rows = a->rows, cols = b->rows;
+    luaL_argcheck(L, x->rows == rows && y->rows == cols, 4, "wrong shape");
+    double power = luaL_checknumber(L, 6);
+    em_context *ctx = em_lua_context(L);
+    em_monitor monitor = em_lua_start_monitor(L, 1, ctx);
+    em_moves moves = {0};
+    moves.from = em_lua_push_vector(L, rows + cols)->data;
+    moves.to = em_lua_push_vector(L, rows + cols)->data;
+    moves.mass = em_lua_push_vector(L, rows + cols)->data;
+    double *f = em_lua_push_vector(L, rows)->data, *g = em_lua_push_vector(L, cols)->data;
+    em_lua_check(L, ctx,
+                 em_line_transport(&monitor, rows, x->data, a->data, cols, y->data, b->data, power,
+                                   &moves, f, g));
+    em_lua_push_result(L, &monitor);
+    set_fields(L, lua_gettop(L) - 5, (const char *const[]){"from", "to", "mass", "f", "g", NULL});
+    lua_pushinteger(L, (lua_Integer)moves.count);
+    return 2;
+}
+
+/* cost_of_points(x, y, p, power) -> matrix */
+static int cost_of_points(lua_State *L)
+{
+    const em_array *x = em_lua_check_array(L, 1), *y = em_lua_check_array(L, 2);
+    luaL_argcheck(L, x->cols == y->cols, 2, "wrong shape");
+    double p = luaL_checknumber(L, 3), power = luaL_checknumber(L, 4);
+    em_context *ctx = em_lua_context(L);
+    double *out = em_lua_push_matrix(L, x->rows, y->rows)->data;
+    em_lua_check(
+        L, ctx, em_cost_of_points(ctx, x->rows, x->data, y->rows, y->data, x->cols, p, power, out));
+    return 1;
+}
+
+void em_bind_transport(lua_State *L)
+{
+    static const luaL_Reg functions[] = {{"transport", transport},
+                                         {"line_transport", line_transport},
+                                         {"cost_of_points", cost_of_points},
+                                         {0}};
+    luaL_setfuncs(L, functions, 0);
+}
