@@ -8,7 +8,7 @@ DATADIR ?= $(PREFIX)/share
 MPIDIR ?= $(PREFIX)/lib/ermine
 
 VERSION = $(shell sed -n 's/^local VERSION = "\(.*\)"/\1/p' lua/ermine/cli/init.lua)
-DIST_PACKAGES := $(BUILD_PACKAGES) dpkg-dev
+DIST_PACKAGES := $(BUILD_PACKAGES) dpkg-dev libopenmpi-dev
 DIST_FILES = Makefile $(wildcard *.md *.rockspec LICENSE* .clang-* .lua* .gitignore) .ci \
              data docs lua scripts src tests tools
 LIBRARY := $(BUILD)/core.so $(BUILD)/embedded.so
@@ -28,7 +28,7 @@ $(BUILD)/embedded.so: $(BUILD)/src/host/embedded.o
 $(BUILD)/reference.md: tools/reference.lua
 $(BUILD)/annotations.lua: tools/annotations.lua
 $(MANUAL): $(BUILD)/ermine
-	$(BUILD)/ermine $(filter tools/%,$^) > $@.new && mv $@.new $@
+	$(BUILD)/ermine $(filter tools/%,$^) > $@.new && mv -f $@.new $@
 
 gallery: all
 	@tools/packages install imagemagick
@@ -37,8 +37,7 @@ gallery: all
 install: all $(LIBRARY) $(MANUAL)
 	install -D $(BUILD)/ermine "$(DESTDIR)$(BINDIR)/ermine"
 	install -D -m 644 -t "$(DESTDIR)$(LUA_LIBDIR)/ermine" $(LIBRARY)
-	for module in $(BUILD)/ermine-mpi.so; do \
-	    [ ! -f $$module ] || install -D -m 644 -t "$(DESTDIR)$(MPIDIR)" $$module; done
+	$(if $(MPI_MODULE),install -D -m 644 -t "$(DESTDIR)$(MPIDIR)" $(MPI_MODULE))
 	@for folder in $$(cd lua && find ermine -type d); do \
 	    install -D -m 644 -t "$(DESTDIR)$(LUA_SHAREDIR)/$$folder" lua/$$folder/*.lua || exit; done
 	install -D -m 644 $(BUILD)/annotations.lua "$(DESTDIR)$(DATADIR)/ermine/annotations/ermine.lua"

@@ -83,7 +83,7 @@ local function starts_statement(previous, token, code)
   local ends = ENDERS[previous.text] or previous.kind ~= "symbol" and previous.kind ~= "keyword"
   local starts = token.kind == "name" or token.kind == "number" or token.text == "function" or OPERANDS[token.text]
   local apart = previous.text == ";" or code:sub(previous.to, token.from):find "\n"
-  return STATEMENTS[token.text] or ends and starts and (apart or "same line")
+  return STATEMENTS[token.text] or ends and starts and (apart and true or "same line")
 end
 
 ---The statements outside any block, each as its tokens. `crowded` marks one that shares a line with the last.

@@ -73,7 +73,7 @@ static int press_tab(int count, int key)
     return 0;
 }
 
-/* read_line(prompt, complete) -> a line, or nil at the end of input. A signal ends it early.
+/* read_line(prompt, complete) -> a line, or nil at the end of input. A signal raises.
  * On Tab, complete(text before the cursor, whether more keys wait) returns a list of words, text
  * to insert, or nil for a file name. */
 static int read_line(lua_State *L)
@@ -96,7 +96,7 @@ static int read_line(lua_State *L)
     char *line = readline(prompt);
     lua_pushstring(L, line);
     free(line);
-    return 1;
+    return em_stop_signal ? luaL_error(L, "interrupted") : 1;
 }
 
 /* load_history(path). A missing file is an empty history. */

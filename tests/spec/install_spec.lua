@@ -43,6 +43,10 @@ describe("an installed copy", function()
     end)
   end
 
+  it("ships the MPI module where the executable looks for it", function()
+    succeed(support.command { "cmp", support.ermine .. "-mpi.so", prefix .. "/bin/../lib/ermine/ermine-mpi.so" })
+  end)
+
   it("has every function in the reference and the annotations", function()
     local reference = installed { "cat", prefix .. "/share/doc/ermine/reference.md" }
     local declared = setmetatable({}, { __index = _G })

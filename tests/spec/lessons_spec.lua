@@ -3,8 +3,8 @@ local open_screen = require "screen"
 local support = require "support"
 
 local OWN = table.concat({
-  "\239\187\191-- # <script>x</script> & co", "-- Text <b>stays</b> `text`.", "local k = 2", "", "-- ## First", "-- One",
-  "-- paragraph.", "--", "-- Another.", "", "print('k^2 <', k * k)",
+  "\239\187\191-- # <script>x</script> & co", "-- Text <b>stays</b> `text`.", "local k = 2", "", "-- ## First",
+  "-- One", "-- paragraph.", "--", "-- Another.", "", "print('k^2 <', k * k)",
   "for i = 1, 3 do em.plot{{y = {1, k * i}}, title = '<i>\"frame ' .. i} end", "-- ## Second", "assert(k < 5)",
   "print('fin' .. 'ished')",
 }, "\r\n")

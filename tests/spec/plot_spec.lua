@@ -13,6 +13,12 @@ local function holds(bytes, ...)
 end
 
 describe("em.plot", function()
+  it("draws a level line across the other series, and a y label in the terminal", function()
+    local figure = { { x = { 10, 30 }, y = { 1, 3 } }, { y = 2 }, ylabel = "height" }
+    holds(render("gp", figure), "10 2 \n30 2")
+    holds(render("text", figure), "height")
+  end)
+
   it("writes each kind of file", function()
     local stem = os.tmpname()
     finally(function() os.remove(stem) end)

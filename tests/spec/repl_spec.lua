@@ -27,14 +27,16 @@ describe("a session", function()
   end)
 
   it("prints values, tables and _", function()
-    assert.equal('42\n43\n{1, a = {b = "c"}, me = {...}}\n', (piped "6 *\n7\n_ + 1\nt = {1, a = {b = 'c'}} t.me = t\nt"))
+    assert.equal('42\n43\n{1, a = {b = "c"}, me = {...}}\n',
+      (piped "6 *\n7\n_ + 1\nt = {1, a = {b = 'c'}} t.me = t\nt"))
     assert.equal("", (piped "math.abs(1);"))
   end)
 
   it("outlives mistakes, and shows the user's line", function()
     local output, messages = piped(table.concat({
-      "table, error, pairs, type = 1, 2, 3, 4", "print table", "x = = 1", "s = 'open", "end", "function f() f() end f()",
-      "function g()", "  return em.zeros(-1)", "end", "g()", "assert(false, setmetatable({}, {__tostring = 1}))",
+      "table, error, pairs, type = 1, 2, 3, 4", "print table", "x = = 1", "s = 'open", "end",
+      "function f() f() end f()", "function g()", "  return em.zeros(-1)", "end", "g()",
+      "assert(false, setmetatable({}, {__tostring = 1}))",
       "em.ones(table)",
     }, "\n"))
     assert.equal("[1]\n", output)
@@ -117,6 +119,8 @@ describe("the REPL in a terminal", function()
     screen:await "%.%.>$"
     screen:type("kept = 0", "C-c")
     screen:await "interrupted\nem>$"
+    screen:type("exit", "C-c")
+    screen:await "exit[^\n]*\ninterrupted\nem>$"
     screen:enter("kept + 1", "\n42")
     screen:type("", "C-d")
     screen:await "status 0"

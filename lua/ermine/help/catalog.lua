@@ -80,7 +80,8 @@ end
 ---@return string
 function catalog.constraint(field)
   local default = catalog.default(field)
-  return field[2].description .. (default and "; default " .. default or catalog.is_optional(field) and "; optional" or "")
+  local absent = default and "; default " .. default or catalog.is_optional(field) and "; optional" or ""
+  return field[2].description .. absent
 end
 
 ---@param spec em.Spec

@@ -114,7 +114,7 @@ end
 ---@param topic string
 ---@param found table<any, fun(): string>
 ---@param names string[]
----@return string
+---@return string?
 local function guess(topic, found, names)
   local ending, owners = topic:match "[%w_]+$", {}
   for _, name in ipairs(names) do
@@ -131,11 +131,11 @@ local function guess(topic, found, names)
   local near = errors.suggest(topic:find "^em%." and topic or "em." .. topic, names):match "'(.*)'"
   local near_end = owners[errors.suggest(ending or topic, keys(owners)):match "'(.*)'"]
   near = near_end and (#near_end == 1 or not near) and near_end[1] or near
-  return errors.fail("nothing is called '%s'; %s", topic, near and ("did you mean '%s'?"):format(near) or "try help()")
+  errors.fail("nothing is called '%s'; %s", topic, near and ("did you mean '%s'?"):format(near) or "try help()")
 end
 
 ---@param topic any a function, namespace, object or name; nil for the overview
----@return string
+---@return string?
 function text.about(topic)
   if topic == nil then
     return overview()

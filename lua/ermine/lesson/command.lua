@@ -14,7 +14,7 @@ local function list()
   end
 end
 
----@param value number|string|boolean
+---@param value any a number, a text or a boolean
 ---@return string
 local function literal(value)
   if math.type(value) == "float" then
@@ -49,7 +49,7 @@ return function(words)
     return list()
   end
   local chosen = lesson.open(words[1])
-  settings.script = { name = "lessons " .. words[1], summary = chosen.steps[1].title, words = { table.unpack(words, 2) } }
+  settings.script = { name = "lessons " .. table.remove(words, 1), summary = chosen.steps[1].title, words = words }
   local html = apply_parameters(chosen)
   if html == "" then
     return play(chosen)

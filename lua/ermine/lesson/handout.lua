@@ -12,7 +12,7 @@ local PAGE = [[
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>%s</title>
 <style>
-body { font: 17px/1.5 Georgia, serif; color: #222; background: white; max-width: 52em; margin: 2em auto; padding: 0 1em }
+body { font: 17px/1.5 Georgia, serif; background: white; max-width: 52em; margin: 2em auto; padding: 0 1em }
 h1, h2 { font-family: sans-serif; line-height: 1.2; break-after: avoid }
 h2 { font-size: 1.25em; margin-top: 2em }
 pre { font-size: 13px; padding: 0.8em; white-space: pre-wrap; background: #F5F5F2; break-inside: avoid }
@@ -57,7 +57,8 @@ local function figure(frames, index, title)
     local timing = i > 1 and ("<style>@keyframes %s { 0%% { opacity: 0 } %.1f%% { opacity: 1 } }</style>")
       :format(name, 100 * (i - 1) / beats) or ""
     local style = i > 1 and (' style="animation: %s %gs step-end infinite"'):format(name, beats * FRAME_SECONDS) or ""
-    parts[i] = ('%s<img alt="%s"%s src="data:image/svg+xml,%s">'):format(timing, i == 1 and escape(title) or "", style, svg)
+    local alt = i == 1 and escape(title) or ""
+    parts[i] = ('%s<img alt="%s"%s src="data:image/svg+xml,%s">'):format(timing, alt, style, svg)
   end
   return "<figure>" .. table.concat(parts, "\n") .. "</figure>"
 end

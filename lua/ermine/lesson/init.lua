@@ -35,7 +35,8 @@ function lesson.open(name)
   local names, sources = lesson.bundled()
   local found, source = pcall(function() return sources[name] or files.read(name) end)
   if not found then
-    exit.with(2, name:find "[./]" and source or ("no lesson is called '%s'%s"):format(name, errors.suggest(name, names)))
+    local unknown = ("no lesson is called '%s'%s"):format(name, errors.suggest(name, names))
+    exit.with(2, name:find "[./]" and source or unknown)
   end
   local steps = parse(source)
   if #steps == 0 then

@@ -10,8 +10,8 @@ local terminal = require "ermine.terminal"
 
 local FRAME_SECONDS, ANIMATION_SECONDS = 0.15, 1.2
 
-local KEYS = "Enter goes on. The prompt is the REPL: change a variable, then type again to rerun the step. "
-  .. "back goes back, and quit leaves."
+local KEYS = "The prompt is the REPL, with the lesson's variables. Besides Lua it takes `again` to rerun the step, "
+  .. "`back` and `quit`."
 
 ---@param lesson em.Lesson
 ---@param index integer

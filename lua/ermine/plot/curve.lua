@@ -2,14 +2,14 @@
 local text = require "ermine.plot.text"
 
 ---{x, y, low, high}, or {x, y, x2, y2} for an arrow. A bar also has its two sides.
----@class em.Point
+---@class em.CurvePoint
 ---@field [integer] number
 ---@field left number?
 ---@field right number?
 
 ---@class em.Curve
 ---@field series table
----@field runs em.Point[][] stretches without a gap
+---@field runs em.CurvePoint[][] stretches without a gap
 ---@field hidden integer points that a log axis cannot show
 local curve = {}
 
@@ -46,7 +46,7 @@ end
 
 ---Calls `visit(point, previous point of its run)`.
 ---@param drawn em.Curve
----@param visit fun(point: em.Point, previous: em.Point?)
+---@param visit fun(point: em.CurvePoint, previous: em.CurvePoint?)
 function curve.each(drawn, visit)
   for _, run in ipairs(drawn.runs) do
     for i, point in ipairs(run) do
@@ -108,7 +108,7 @@ end
 
 ---The rows of a data block. `columns` gives the numbers of one, or nothing for a gap.
 ---@param drawn em.Curve
----@param columns fun(point: em.Point, previous: em.Point?): ...
+---@param columns fun(point: em.CurvePoint, previous: em.CurvePoint?): ...
 ---@return string
 local function rows(drawn, columns)
   local lines, stairs = {}, drawn.series.style == "steps"

@@ -25,7 +25,8 @@ return function(session, action)
   if message then
     message = message:gsub("^ermine/[%w_/]+%.lua:%d+: ", ""):gsub("[^\n]+", function(line)
       local caller = line:match "^  from (.*)"
-      return terminal.paint(not caller and status ~= 0 and "red" or nil, line, io.stderr) .. quote(session, caller or line)
+      local style = not caller and status ~= 0 and "red" or nil
+      return terminal.paint(style, line, io.stderr) .. quote(session, caller or line)
     end)
     io.stdout:flush()
     io.stderr:write(message, "\n")
