@@ -8,7 +8,7 @@ DATADIR ?= $(PREFIX)/share
 MPIDIR ?= $(PREFIX)/lib/ermine
 
 VERSION = $(shell sed -n 's/^local VERSION = "\(.*\)"/\1/p' lua/ermine/cli/init.lua)
-DIST_PACKAGES := $(BUILD_PACKAGES) dpkg-dev libopenmpi-dev
+DIST_PACKAGES := $(BUILD_PACKAGES) $(MPI_PACKAGES) dpkg-dev
 DIST_FILES = Makefile $(wildcard *.md *.rockspec LICENSE* .clang-* .lua* .gitignore) .ci \
              data docs lua scripts src tests tools
 LIBRARY := $(BUILD)/core.so $(BUILD)/embedded.so

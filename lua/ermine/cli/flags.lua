@@ -41,7 +41,7 @@ local function set(name, text)
     settings[name] = NUMBERS[name].convert(tonumber(text))
       or exit.with(2, ("--%s must be %s; got '%s'"):format(name, NUMBERS[name].description, text))
   else
-    settings[name] = text
+    settings[name] = text --[[@as any]]
   end
 end
 
