@@ -81,9 +81,13 @@ EM_INLINE em_vec em_load_some(const double *from, size_t count, double fill)
 
 EM_INLINE void em_store_some(double *to, size_t count, em_vec x)
 {
+#if EM_WIDTH == 8
+    _mm512_mask_storeu_pd(to, (__mmask8)((1U << count) - 1), x);
+#else
     for (size_t k = 0; k < EM_WIDTH; k++)
         if (k < count)
             to[k] = x[k];
+#endif
 }
 
 EM_INLINE em_vec em_select(em_mask when, em_vec yes, em_vec no)
@@ -157,10 +161,13 @@ EM_INLINE em_vec em_fma(em_vec a, em_vec b, em_vec c)
 
 EM_INLINE double em_total(em_vec x)
 {
-    double total = x[0];
-    for (int k = 1; k < EM_WIDTH; k++)
-        total += x[k];
-    return total;
+#if EM_WIDTH == 8
+    return _mm512_reduce_add_pd(x);
+#elif EM_WIDTH == 4
+    return (x[0] + x[2]) + (x[1] + x[3]);
+#else
+    return x[0] + x[1];
+#endif
 }
 
 EM_INLINE double em_largest(em_vec x)
@@ -185,6 +192,24 @@ EM_INLINE em_vec em_sqrt(em_vec x)
 #else
     return em_by_element(sqrt, x);
 #endif
+}
+
+/* 1 / sqrt(x) to 1e-4, for first guesses. */
+EM_INLINE em_vec em_rough_inverse_sqrt(em_vec x)
+{
+#if EM_WIDTH == 8
+    return _mm512_rsqrt14_pd(x);
+#else
+    return 1 / em_sqrt(x);
+#endif
+}
+
+/* 1 / sqrt(x) to a few ulp for a positive normal x, sparing the divider where it can. */
+EM_INLINE em_vec em_quick_inverse_sqrt(em_vec x)
+{
+    em_vec guess = em_rough_inverse_sqrt(x), error = em_fma(-x * guess, guess, em_splat(1));
+    em_vec series = em_fma(error, em_fma(error, em_splat(0.3125), em_splat(0.375)), em_splat(0.5));
+    return EM_WIDTH < 8 ? guess : em_fma(guess * error, series, guess);
 }
 
 /* SLEEF on wide vectors; on two elements libm is the faster. */

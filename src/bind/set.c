@@ -1,6 +1,7 @@
 /* Sets, and their operations on a vector or on each row of a matrix. */
 #include "bind/set.h"
 
+#include "base/bundle.h"
 #include "base/cpu.h"
 
 #include <math.h>
@@ -113,21 +114,26 @@ static void apply(const row_job *job, size_t lanes, const double *in, const doub
 }
 
 /* Short rows go through the kernels as bundles. */
-enum { LONGEST_BUNDLED_ROW = 32 };
+enum { LONGEST_BUNDLED_ROW = 128 };
 
 /* Lanes past the last row repeat it. */
 static void gather(const em_array *rows, size_t first, double *bundle)
 {
-    for (size_t lane = 0; lane < EM_LANES; lane++) {
-        size_t row = first + lane < rows->rows ? first + lane : rows->rows - 1;
-        for (size_t i = 0; i < rows->cols; i++)
-            bundle[i * EM_LANES + lane] = rows->data[row * rows->cols + i];
-    }
+    size_t d = rows->cols, count = rows->rows - first < EM_LANES ? rows->rows - first : EM_LANES;
+    if (count == EM_LANES)
+        em_rows_to_bundle(d, rows->data + first * d, bundle);
+    for (size_t lane = 0; count < EM_LANES && lane < EM_LANES; lane++)
+        for (size_t i = 0; i < d; i++)
+            bundle[i * EM_LANES + lane] = rows->data[(first + lane % count) * d + i];
 }
 
 static void scatter(const double *bundle, size_t first, em_array *rows)
 {
-    for (size_t lane = 0; lane < EM_LANES && first + lane < rows->rows; lane++)
+    if (first + EM_LANES <= rows->rows) {
+        em_bundle_to_rows(rows->cols, bundle, rows->data + first * rows->cols);
+        return;
+    }
+    for (size_t lane = 0; first + lane < rows->rows; lane++)
         for (size_t i = 0; i < rows->cols; i++)
             rows->data[(first + lane) * rows->cols + i] = bundle[i * EM_LANES + lane];
 }

@@ -33,48 +33,59 @@ EM_INLINE void put_solved(em_strip s, const projection *job, size_t i, em_mask s
     put(s, job->x, i, em_select(solved, em_copysign(job->radius * x, entry), entry));
 }
 
-/* For e = 2: w in closed form, Halley's method on nu, and a Taylor step of w to finish. With
- * k = -w'/w and root = 2 A w + B, w'' = 2 w k^2 bend. Returns the lanes it solved. */
+/* For e = 2, w has a closed form. With k = -w'/w, w'' = 2 w k^2 bend. */
+typedef struct {
+    em_vec w, k;
+} quadratic_root;
+
+EM_INLINE quadratic_root root_at(em_vec target, em_vec nu, bool above_two, bool rough)
+{
+    em_vec square = above_two ? em_fma(2 * nu, target, em_splat(1)) : em_fma(nu, nu, 2 * target);
+    em_vec inverse = rough ? em_rough_inverse_sqrt(square) : em_quick_inverse_sqrt(square);
+    em_vec sum = em_fma(square, inverse, above_two ? em_splat(1) : nu);
+    em_vec w = target / sum;
+    return (quadratic_root){w, inverse * (above_two ? w : em_splat(1))};
+}
+
+/* Halley's change of nu. `total` gets the sum of w^3. */
+EM_INLINE em_vec halley_step(em_strip s, const projection *job, bool above_two, bool rough,
+                             em_vec nu, em_vec *total)
+{
+    double twice_inverse = 2 / job->radius, gamma = above_two ? 2.0 / 3 : 1.0 / 3;
+    em_vec sum = {0}, first = {0}, second = {0};
+    EM_ALONG (s, i) {
+        quadratic_root r = root_at(em_abs(get(s, job->y, i)) * twice_inverse, nu, above_two, rough);
+        em_vec cube = r.w * r.w * r.w, weighted = cube * r.k;
+        sum += cube;
+        first += weighted;
+        second = em_fma(weighted * r.k, above_two ? 3 - nu * r.k : 2 - r.w * r.k, second);
+    }
+    sum = sum_across(s, sum), first = sum_across(s, first), second = sum_across(s, second);
+    em_vec root = sum * normaliser(above_two ? Q_3_2 : Q_3, job->q, sum), inverse = 1 / first;
+    em_vec newton = sum * (root - 1) * (inverse * (1 / (3 * gamma)));
+    em_vec curvature = 1.5 * (gamma + 1) * first / sum - second * inverse;
+    *total = sum;
+    return em_max(newton / em_max(1 + newton * curvature, em_splat(0.5)), -0.9 * nu);
+}
+
+/* A rough step and then usually one exact step, which leaves an error of its size cubed. Finding w
+ * again at the end is cheaper than storing it. Returns the lanes it solved. */
 EM_INLINE em_mask solve_quadratic(em_strip s, projection job, bool above_two, start_point start)
 {
-    em_vec nu = start.nu, change = {0}, one = em_splat(1);
+    em_vec nu = start.nu, sum;
     em_mask open = start.open;
-    double twice_inverse = 2 / job.radius, gamma = above_two ? 2.0 / 3 : 1.0 / 3;
+    em_vec change = halley_step(s, &job, above_two, true, nu, &sum);
+    nu += em_keep(open & (em_abs(sum - 1) > 1e-3), change);
     for (int step = 0; step < MAX_STEPS && any(open); step++) {
-        em_vec twice_a = 2 * (above_two ? nu : one), b = above_two ? one : nu;
-        em_vec sum = {0}, first = {0}, second = {0};
-        /* Two loops, because each alone is short enough for its rounds to overlap. */
-        EM_ALONG (s, i) {
-            em_vec target = em_abs(get(s, job.y, i)) * twice_inverse;
-            em_vec root = em_sqrt(em_fma(twice_a, target, b * b));
-            em_store(job.w + i, target);
-            em_store(job.slope + i, root);
-        }
-        EM_ALONG (s, i) {
-            em_vec root = em_load(job.slope + i), inverse = 1 / (root * (b + root));
-            em_vec w = em_load(job.w + i) * root * inverse;
-            em_vec k = (above_two ? w * (b + root) : b + root) * inverse;
-            em_vec cube = w * w * w, weighted = cube * k;
-            sum += cube;
-            first += weighted;
-            second = em_fma(weighted * k, above_two ? 3 - nu * k : 2 - w * k, second);
-            em_store(job.w + i, w);
-            em_store(job.slope + i, k);
-        }
-        sum = sum_across(s, sum), first = sum_across(s, first), second = sum_across(s, second);
-        em_vec root = sum * normaliser(above_two ? Q_3_2 : Q_3, job.q, sum);
-        em_vec newton = sum * (root - 1) / (3 * gamma * first);
-        em_vec curvature = 1.5 * (gamma + 1) * first / sum - second / first;
-        change = em_max(newton / em_max(1 + newton * curvature, em_splat(0.5)), -0.9 * nu);
-        open = unless(unless(open, em_abs(change) <= 2e-5 * nu), em_abs(sum - 1) <= 1e-14);
-        nu += em_keep(open, change);
+        change = em_keep(open, halley_step(s, &job, above_two, false, nu, &sum));
+        open = unless(unless(open, em_abs(change) <= 1e-4 * nu), em_abs(sum - 1) <= 1e-14);
+        nu += change;
     }
     em_mask solved = unless(start.open, open);
+    double twice_inverse = 2 / job.radius;
     EM_ALONG (s, i) {
-        em_vec w = em_load(job.w + i), k = em_load(job.slope + i), shift = k * change;
-        em_vec bend = above_two ? 2 - nu * k : 1 - w * k;
-        w = em_fma(w * shift, em_fma(shift, bend, -one), w);
-        put_solved(s, &job, i, solved, w * (above_two ? one : w));
+        em_vec w = root_at(em_abs(get(s, job.y, i)) * twice_inverse, nu, above_two, false).w;
+        put_solved(s, &job, i, solved, w * (above_two ? em_splat(1) : w));
     }
     return solved;
 }

@@ -27,7 +27,9 @@ EM_INLINE em_vec signed_power(em_exponent_kind kind, double q, em_vec g)
         return g * root * root;
     }
     case Q_3_2:
-        return em_copysign(em_sqrt(em_abs(g)), g);
+        if (EM_WIDTH < 8)
+            return em_copysign(em_sqrt(em_abs(g)), g);
+        return g * em_quick_inverse_sqrt(em_abs(g) + 0x1p-1000);
     case Q_2:
         return g;
     case Q_3:

@@ -1,5 +1,7 @@
 #include "stochastic/problem.h"
 
+#include "base/bundle.h"
+
 #include <math.h>
 
 void em_draw_trials(const em_problem *problem, em_streams *streams, size_t count, double *draws)
@@ -13,9 +15,7 @@ void em_draw_sample(const em_problem *problem, em_rng *rng, double *plain, doubl
 {
     size_t size = problem->draw_size;
     em_rng_fill(rng, problem->law, size * EM_LANES, plain);
-    for (size_t i = 0; i < size; i++)
-        for (size_t lane = 0; lane < EM_LANES; lane++)
-            draws[i * EM_LANES + lane] = plain[lane * size + i];
+    em_rows_to_bundle(size, plain, draws);
     if (problem->family->prepare)
         problem->family->prepare(problem, 1, draws);
 }

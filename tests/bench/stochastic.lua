@@ -59,7 +59,7 @@ for _, d in ipairs { 100, 37, 5 } do
           n = o.n, trials = o.trials, seed = 1,
         }:mean()
       end,
-      tolerance = 0.1,
+      tolerance = 4 * math.sqrt(4 / (d * 200)),
     }
   end
 end

@@ -20,6 +20,15 @@ describe("em.problems.dataset", function()
     end
   end))
 
+  it("draws every row equally often", support.at_every_level(function()
+    local oracle, counts = dataset { X = em.ones(3, 1), y = { 1, 2, 4 } }:oracle(em.rng(1)), { 0, 0, 0 }
+    for _ = 1, 3000 do
+      local row = oracle:draw()[1]
+      counts[row] = counts[row] + 1
+    end
+    support.near({ 1000, 1000, 1000 }, counts, 110)
+  end))
+
   it("fits the rows that were drawn, dense or sparse", function()
     local o = { X = X, y = y, loss = "logistic", l2 = 0.1, domain = em.ball { p = 1, radius = 2 }, intercept = true }
     local function by_weights(oracle, n)
@@ -34,7 +43,7 @@ describe("em.problems.dataset", function()
       return point
     end
     local expected = em.run { problem = dataset(o), method = by_weights, n = 301, seed = 1 }.x
-    for _, features in ipairs { X, em.sparse(X) } do
+    for _, features in ipairs { X, em.sparse { dense = X } } do
       o.X = features
       support.near(expected, em.run { problem = dataset(o), method = ERM, n = 301, seed = 1 }.x, 1e-3)
     end

@@ -51,12 +51,13 @@ end
 ---@param name string
 ---@return integer
 function study.count_failures(series, name)
-  local failures = 0
+  local failures, last = 0, 0
   for _, column in ipairs(series.columns) do
-    failures = failures + column.failures
+    failures, last = failures + column.failures, column.failures > 0 and column.n or last
   end
   if failures > 0 then
-    series.target.note(("%s: %d runs diverged or had no answer; each counts as infinite excess."):format(name, failures))
+    series.target.note(("%s: %d runs, at N up to %d, diverged or had no answer; each counts as infinite excess.")
+      :format(name, failures, last))
   end
   return failures
 end
