@@ -25,7 +25,8 @@ typedef enum {
     EM_STUDENT,   /* parameter: the degrees of freedom */
     EM_SIGN,      /* +-1; parameter: the mean */
     EM_BERNOULLI, /* 0 or 1; parameter: the mean */
-    EM_INDEX      /* 0 .. parameter - 1, each right to 2^-52 in probability */
+    EM_INDEX,     /* 0 .. parameter - 1, each right to 2^-52 in probability */
+    EM_WORD       /* the word itself, to be shaped later */
 } em_law_kind;
 
 typedef struct {

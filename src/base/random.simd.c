@@ -89,7 +89,7 @@ static void shape(em_law law, size_t count, double *words)
         shape_as(EM_SIGN, law.parameter, count, words);
     else if (law.kind == EM_BERNOULLI)
         shape_as(EM_BERNOULLI, law.parameter, count, words);
-    else
+    else if (law.kind != EM_WORD)
         shape_as(law.kind, law.parameter, count, words);
 }
 

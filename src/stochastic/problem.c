@@ -1,11 +1,16 @@
 #include "stochastic/problem.h"
 
 #include "base/bundle.h"
+#include "trace/model.h"
 
 #include <math.h>
 
 void em_draw_trials(const em_problem *problem, em_streams *streams, size_t count, double *draws)
 {
+    if (problem->sampler) {
+        problem->sampler->side_by_side(problem->sampler, streams, count, draws);
+        return;
+    }
     em_random()->fill(streams, problem->law, count * problem->draw_size, draws);
     if (problem->family->prepare)
         problem->family->prepare(problem, count, draws);
@@ -13,6 +18,10 @@ void em_draw_trials(const em_problem *problem, em_streams *streams, size_t count
 
 void em_draw_sample(const em_problem *problem, em_rng *rng, double *plain, double *draws)
 {
+    if (problem->sampler) {
+        problem->sampler->in_turn(problem->sampler, rng, draws);
+        return;
+    }
     size_t size = problem->draw_size;
     em_rng_fill(rng, problem->law, size * EM_LANES, plain);
     em_rows_to_bundle(size, plain, draws);
@@ -30,14 +39,18 @@ em_status em_gradient_size(const em_problem *problem, double q, double *size)
     EM_TRY(ctx->status);
 
     /* Fixed streams: the estimate is a property of the problem, not of a study's seed. */
-    em_streams streams;
-    em_streams_seed(&streams, 0, UINT64_MAX - EM_LANES);
+    em_streams directions, trials;
+    em_streams_seed(&directions, 0, UINT64_MAX - EM_LANES);
+    em_streams_seed(&trials, 0, 1);
+    /* A user's draws are those of real trials, so that an error among them can be replayed. */
+    em_streams *streams = problem->sampler ? &trials : &directions;
+    em_cursor_at(problem, 1, EM_LANES, DRAWS / EM_LANES);
     _Alignas(64) double scale[EM_LANES], norm[EM_LANES];
     double length = 0;
     for (int round = 0; round < DRAWS / EM_LANES; round++) {
-        em_random()->fill(&streams, (em_law){EM_NORMAL, 0}, problem->d, x);
+        em_random()->fill(&directions, (em_law){EM_NORMAL, 0}, problem->d, x);
         em_lmo(problem->domain, EM_LANES, x, x);
-        em_draw_trials(problem, &streams, 1, draw);
+        em_draw_trials(problem, streams, 1, draw);
         em_norm(problem->d, EM_LANES, q, problem->family->gradient(problem, x, draw, scale, buffer),
                 norm);
         for (size_t lane = 0; lane < EM_LANES; lane++)

@@ -46,7 +46,25 @@ typedef struct {
     double a, b, s, df, eta, gamma, mu, rho;
     const double *vector; /* d entries, such as the solution or a code */
     const struct em_population *dataset;
+    const struct em_user *user;
 } em_parameters;
+
+/* Where the trial loop stands. A family that calls back to its host reads it to skip idle lanes,
+ * and the host to say in which trial an error arose. */
+typedef struct {
+    void *host;
+    size_t first, count; /* the lanes in use */
+    uint64_t trial;      /* 0 outside any */
+    bool side_by_side;   /* lane k is trial + k; else all lanes serve that one trial */
+    size_t lane, n;      /* the lane last entered, and the sample size being worked towards */
+} em_cursor;
+
+static inline bool em_cursor_enter(em_cursor *cursor, size_t lane)
+{
+    bool in_use = lane >= cursor->first && lane - cursor->first < cursor->count;
+    cursor->lane = in_use ? lane : cursor->lane;
+    return in_use;
+}
 
 struct em_problem {
     em_context *ctx; /* owns the work space, and records a failure inside a family's function */
@@ -57,7 +75,17 @@ struct em_problem {
     em_law law;
     size_t draw_size, summary_size; /* doubles in each lane */
     double *work;
+    struct em_sampler *sampler; /* if set, draws in place of the law (trace/model.h) */
+    em_cursor *cursor;
 };
+
+/* `trials` trials side by side from this one on; or, if that is 0, all lanes for this one. */
+static inline void em_cursor_at(const em_problem *problem, uint64_t trial, size_t trials, size_t n)
+{
+    if (problem->cursor)
+        *problem->cursor = (em_cursor){
+            problem->cursor->host, 0, trials ? trials : EM_LANES, trial, trials > 0, 0, n};
+}
 
 /* The next `count` draws of each lane's trial. */
 void em_draw_trials(const em_problem *problem, em_streams *streams, size_t count, double *draws);

@@ -30,6 +30,7 @@ static em_status answer(const em_problem *problem, const em_trials *trials, prog
                         double *x)
 {
     for (size_t lane = 0; lane < trials->count; lane++) {
+        em_cursor_at(problem, trials->first + lane, 0, next_size(entry));
         EM_TRY(entry->learner->answer(entry->learner, trials, lane, next_size(entry), x));
         if (entry->excess)
             *entry->excess++ = score(problem, x);
@@ -72,6 +73,7 @@ em_status em_run_trials(const em_problem *problem, const em_trials *trials,
         EM_TRY(answer_due(problem, trials, entries, learner_count, drawn, &until, x));
         if (until == SIZE_MAX)
             return EM_OK;
+        em_cursor_at(problem, trials->first, trials->count, until);
         while (drawn < until) {
             size_t count = until - drawn < chunk ? until - drawn : chunk;
             em_draw_trials(problem, &streams, count, draws);

@@ -75,6 +75,15 @@ function path.trial(seed, trial, body)
   return path.run(mix(0, seed), trial, body)
 end
 
+---Runs the user's code as a trial would, but leaves the script's later seeds and keys as they were.
+---@param body fun(): any
+---@return any
+function path.aside(body)
+  local count = maps
+  local _ <close> = setmetatable({}, { __close = function() maps = count end })
+  return path.trial(0, 1, body)
+end
+
 path.mix = mix
 
 return path
