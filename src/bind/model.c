@@ -57,7 +57,7 @@ bool em_lua_record_call(lua_State *L, const em_layout *layout, bool general, con
             em_lua_push_shaped(L, shape, draw + start - layout->d, 1);
         start += size;
     }
-    if (em_lua_record(L, &recording, (int)layout->count) != LUA_OK)
+    if (em_lua_call_watched(L, &recording, (int)layout->count) != LUA_OK)
         return false;
 
     const em_traced *result = em_lua_test_traced(L, -1);

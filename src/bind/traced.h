@@ -29,12 +29,12 @@ typedef struct em_recording {
 /* The innermost recording in progress, or NULL. */
 extern em_recording *em_recording_now;
 
-/* Starts a recording on the cleared tape. It takes effect in em_lua_record. */
+/* Starts a recording on the cleared tape. It takes effect in em_lua_call_watched. */
 em_recording em_recording_on(em_tape *tape, bool general);
 
 /* As lua_pcall with one result, but raises inside the function before it does anything that the
  * tape would miss. */
-int em_lua_record(lua_State *L, em_recording *recording, int argument_count);
+int em_lua_call_watched(lua_State *L, em_recording *recording, int argument_count);
 
 void em_lua_push_traced(lua_State *L, const em_recording *recording, em_ref ref, em_shape shape);
 em_traced *em_lua_test_traced(lua_State *L, int index);

@@ -177,7 +177,7 @@ em_recording em_recording_on(em_tape *tape, bool general)
     return (em_recording){.tape = tape, .general = general, .serial = ++serial};
 }
 
-int em_lua_record(lua_State *L, em_recording *recording, int argument_count)
+int em_lua_call_watched(lua_State *L, em_recording *recording, int argument_count)
 {
     em_recording *outer = em_recording_now;
     lua_Hook hook = lua_gethook(L);

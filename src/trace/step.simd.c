@@ -160,8 +160,12 @@ EM_INLINE void put(size_t lanes, bool adding, size_t size, const double *from, d
 {
     for (size_t i = 0; lanes == 1 && i < size; i++)
         to[i] = adding ? to[i] + from[i] : from[i];
-    for (size_t i = 0; lanes > 1 && i < size * lanes; i += EM_WIDTH)
-        em_store(to + i, adding ? em_load(to + i) + em_load(from + i) : em_load(from + i));
+    for (size_t i = 0; lanes > 1 && i < size * lanes; i += EM_WIDTH) {
+        em_vec piece = em_load(from + i);
+        if (adding)
+            piece += em_load(to + i);
+        em_store(to + i, piece);
+    }
 }
 
 /* Moves rows between a table, which is the operand of a gather or the result of a scatter, and
