@@ -1,6 +1,7 @@
-/* Transport between two measures. lua/ermine/transport/ checks the shapes. */
+/* Transport and barycenters. lua/ermine/transport/ checks the shapes. */
 #include "transport/transport.h"
 #include "bind/solver.h"
+#include "transport/barycenter.h"
 #include "transport/line.h"
 
 /* Sets the fields of the table on top of the stack from the values at `first` and after. */
@@ -58,6 +59,60 @@ static int line_transport(lua_State *L)
     return 2;
 }
 
+static void read_grid(lua_State *L, int options, em_barycenter_problem *problem)
+{
+    lua_getfield(L, options, "grid");
+    problem->axes = (size_t)luaL_len(L, -1);
+    if (problem->axes > EM_MAX_AXES)
+        em_lua_fail(L, "grid has %zu axes; the limit is %d", problem->axes, EM_MAX_AXES);
+    problem->cost.rows = 1;
+    for (size_t k = 0; k < problem->axes; k++) {
+        lua_geti(L, -1, (lua_Integer)k + 1);
+        const em_array *axis = em_lua_check_array(L, -1);
+        problem->points[k] = axis->data;
+        problem->cost.cols = problem->cost.rows *= problem->sizes[k] = axis->rows;
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+}
+
+/* barycenter(options, measures, weights, held) -> result, with f and g if x is held */
+static int barycenter(lua_State *L)
+{
+    const em_array *measures = em_lua_check_array(L, 2), *weights = em_lua_check_array(L, 3);
+    const em_array *held = em_lua_test_array(L, 4), *cost = em_lua_array_field(L, 1, "cost");
+    em_barycenter_problem problem = {
+        .count = measures->rows,
+        .measures = measures->data,
+        .weights = weights->data,
+        .reg = em_lua_number_field(L, 1, "reg", 0),
+        .method = (em_barycenter_method)em_lua_choice_field(L, 1, "method", em_barycenter_methods),
+        .seed = (uint64_t)em_lua_integer_field(L, 1, "seed", 0),
+        .held = held ? held->data : NULL};
+    if (cost)
+        problem.cost = (em_cost){.rows = cost->rows, .cols = cost->cols, .entries = cost->data};
+    else
+        read_grid(L, 1, &problem);
+    size_t rows = problem.cost.rows;
+    luaL_argcheck(L,
+                  measures->cols == problem.cost.cols && weights->rows == measures->rows &&
+                      (!held || (held->rows == rows && measures->rows == 1)),
+                  2, "wrong shape");
+    em_context *ctx = em_lua_context(L);
+    em_monitor monitor = em_lua_start_monitor(L, 1, ctx);
+    int first = lua_gettop(L) + 1;
+    problem.x = em_lua_push_vector(L, rows)->data;
+    if (held) {
+        problem.f = em_lua_push_vector(L, rows)->data;
+        problem.g = em_lua_push_vector(L, measures->cols)->data;
+    }
+    em_lua_check(L, ctx, em_barycenter_solve(&monitor, &problem));
+    em_lua_push_result(L, &monitor);
+    set_fields(L, first + !!held, (const char *const[]){held ? "f" : "x", held ? "g" : NULL, NULL});
+    em_lua_set_number(L, "cost", problem.plan_cost);
+    return 1;
+}
+
 /* cost_of_points(x, y, p, power) -> matrix */
 static int cost_of_points(lua_State *L)
 {
@@ -75,6 +130,7 @@ void em_bind_transport(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"transport", transport},
                                          {"line_transport", line_transport},
+                                         {"barycenter", barycenter},
                                          {"cost_of_points", cost_of_points},
                                          {0}};
     luaL_setfuncs(L, functions, 0);

@@ -17,6 +17,7 @@ em_status em_anderson_start(em_context *ctx, size_t size, size_t residual_size, 
                            .residual_changes = EM_NEW(ctx, double, (depth * residual_size)),
                            .gram = EM_NEW(ctx, double, (depth * depth)),
                            .factor = EM_NEW(ctx, double, (depth * depth)),
+                           .overlaps = EM_NEW(ctx, double, depth),
                            .shares = EM_NEW(ctx, double, depth)};
     return ctx->status;
 }
@@ -40,9 +41,11 @@ void em_anderson_push(em_anderson *mixer, const double *image, const double *res
         double *change = mixer->residual_changes + slot * m;
         em_combine(n, 1, image, -1, mixer->image, mixer->image_changes + slot * n);
         em_combine(m, 1, residual, -1, mixer->residual, change);
+        /* The residual moved by `change`, so the new column updates the right-hand side too. */
         for (size_t k = 0; k < changes_held(mixer); k++)
-            mixer->gram[slot * depth + k] = mixer->gram[k * depth + slot] =
+            mixer->overlaps[k] += mixer->gram[slot * depth + k] = mixer->gram[k * depth + slot] =
                 em_dot(m, change, mixer->residual_changes + k * m);
+        mixer->overlaps[slot] = em_dot(m, change, residual);
     }
     memcpy(mixer->image, image, n * sizeof *image);
     memcpy(mixer->residual, residual, m * sizeof *residual);
@@ -50,14 +53,14 @@ void em_anderson_push(em_anderson *mixer, const double *image, const double *res
 
 bool em_anderson_extrapolate(em_anderson *mixer, double *out)
 {
-    size_t held = changes_held(mixer), m = mixer->residual_size;
+    size_t held = changes_held(mixer);
     double trace = 0;
     for (size_t k = 0; k < held; k++)
         trace += mixer->gram[k * mixer->depth + k];
     for (size_t k = 0; k < held; k++) {
         memcpy(mixer->factor + k * held, mixer->gram + k * mixer->depth, held * sizeof *out);
         mixer->factor[k * held + k] += 1e-10 * trace;
-        mixer->shares[k] = em_dot(m, mixer->residual_changes + k * m, mixer->residual);
+        mixer->shares[k] = mixer->overlaps[k];
     }
     if (held == 0 || !em_cholesky(held, mixer->factor))
         return false;

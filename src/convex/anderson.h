@@ -10,7 +10,7 @@ typedef struct {
     size_t pushes;
     double *image, *residual;                 /* the last pushed */
     double *image_changes, *residual_changes; /* rings of `depth` rows */
-    double *gram, *factor, *shares;
+    double *gram, *overlaps, *factor, *shares;
 } em_anderson;
 
 /* Takes scratch. The image may carry anything linear in T(x) too, so the two sizes may differ. */

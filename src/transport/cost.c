@@ -87,6 +87,16 @@ void em_column_potentials(const em_cost *cost, const double *f, double *g)
         em_transport_kernels()->lower_to_slack(cost->cols, cost->entries + i * cost->cols, f[i], g);
 }
 
+size_t em_best_column(const em_cost *cost, size_t i, const double *g)
+{
+    const double *row = cost->entries + i * cost->cols;
+    double least = em_transport_kernels()->least_slack(cost->cols, row, g);
+    size_t j = 0;
+    while (j + 1 < cost->cols && row[j] - g[j] != least)
+        j++;
+    return j;
+}
+
 bool em_cost_is_monge(const em_cost *cost)
 {
     double rounding = 8 * DBL_EPSILON * (fabs(cost->low) + cost->range);

@@ -22,6 +22,9 @@ double em_cost_detour(const em_cost *cost);
 void em_row_potentials(const em_cost *cost, const double *g, double *f);
 void em_column_potentials(const em_cost *cost, const double *f, double *g);
 
+/* The j of the least C_ij - g_j. */
+size_t em_best_column(const em_cost *cost, size_t i, const double *g);
+
 /* Whether, up to rounding, crossing two moves never pays: so it is for sorted points on a line
  * and a convex function of their distance. */
 bool em_cost_is_monge(const em_cost *cost);

@@ -31,6 +31,14 @@ typedef struct {
                   double *u, double *t);
     /* row_j *= factor v_j */
     void (*rescale)(size_t n, double factor, const double *v, double *row);
+    /* out_j += x_j y_j */
+    void (*add_products)(size_t n, const double *x, const double *y, double *out);
+    /* out_j = x_j / y_j */
+    void (*divide)(size_t n, const double *x, const double *y, double *out);
+    /* out_j = sqrt x_j */
+    void (*root)(size_t n, const double *x, double *out);
+    /* Brings each x_j into [-limit, limit]. */
+    void (*clip)(size_t n, double limit, double *x);
     /* -sum_j x_j log x_j */
     double (*entropy)(size_t n, const double *x);
     /* sum_j |x_j - y_j| */

@@ -130,6 +130,26 @@ static void rescale(size_t n, double factor, const double *v, double *row)
     ALONG(n, PUT(row, GET(row, 0) * (factor * GET(v, 0))));
 }
 
+static void add_products(size_t n, const double *x, const double *y, double *out)
+{
+    ALONG(n, PUT(out, em_fma(GET(x, 0), GET(y, 0), GET(out, 0))));
+}
+
+static void divide(size_t n, const double *x, const double *y, double *out)
+{
+    ALONG(n, PUT(out, GET(x, 0) / GET(y, 1)));
+}
+
+static void root(size_t n, const double *x, double *out)
+{
+    ALONG(n, PUT(out, em_sqrt(GET(x, 0))));
+}
+
+static void clip(size_t n, double limit, double *x)
+{
+    ALONG(n, PUT(x, em_max(em_min(GET(x, 0), em_splat(limit)), em_splat(-limit))));
+}
+
 static double entropy(size_t n, const double *x)
 {
     em_vec total = {0};
@@ -157,6 +177,10 @@ const em_transport_table EM_KERNELS(em_transport_kernels) = {.least_slack = leas
                                                              .logarithm = logarithm,
                                                              .sweep = sweep,
                                                              .rescale = rescale,
+                                                             .add_products = add_products,
+                                                             .divide = divide,
+                                                             .root = root,
+                                                             .clip = clip,
                                                              .entropy = entropy,
                                                              .distance = distance,
                                                              .add_squares = add_squares};

@@ -5,14 +5,14 @@
 #include "base/vector.h"
 #include "convex/anderson.h"
 #include "transport/kernels.h"
-#include "transport/laplacian.h"
+#include "transport/newton.h"
 #include "transport/plan.h"
 #include "transport/transport.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { DEPTH = 20, MAX_DRIFT = 100, MAX_NEWTON_MOVE = 10, CUTOFF = -460 };
+enum { DEPTH = 20, MAX_DRIFT = 100, CUTOFF = -460 };
 
 /* Below FIRST_REG of the range, reg comes down in stages, each solved to STAGE_ERROR. */
 static const double FIRST_REG = 4e-4, STAGE_RATIO = 4, STAGE_ERROR = 1e-3;
@@ -33,7 +33,10 @@ typedef struct {
     /* From `evaluate`: the free marginal and its error, Sinkhorn's next x, and the dual objective
      * less its value at the potentials of K, over reg. */
     double *marginal, *image, error, dual;
-    double *step, *base, *work, *hessian;
+    double built; /* the dual objective at the potentials of K */
+    double *step, *work, *hessian, radius;
+    /* Where the Newton step began. */
+    double *base_x, *base_potential, base_dual, base_built;
     em_anderson mixer;
 } sinkhorn;
 
@@ -65,6 +68,8 @@ static void rebuild(sinkhorn *s, double reg)
     for (size_t j = 0; j < n; j++)
         s->x_at_build[j] = s->x[j] = fmin(s->x[j] - s->free.potential[j], 0) / reg;
     s->reg = reg;
+    s->built = em_dot(n, s->free.mass, s->free.potential) +
+               em_dot(s->tied.n, s->tied.mass, s->tied.potential);
     fill_kernel(s);
     em_anderson_clear(&s->mixer);
     s->monitor->passes++;
@@ -142,14 +147,29 @@ static bool newton_direction(sinkhorn *s)
     scale_kernel(s, s->free.scaling, s->work);
     for (size_t k = 0; k < cost->rows * cost->cols; k++) /* their products would be subnormal */
         s->K[k] = s->K[k] > 1e-110 ? s->K[k] : 0;
-    em_scale(s->free.n, 1e-3 * s->error + 1e-13, s->free.mass, s->work);
+    em_combine(s->free.n, 1, s->free.mass, -1, s->marginal, s->step);
+    for (size_t j = 0; j < s->free.n; j++)
+        s->work[j] = fabs(s->step[j]) / s->radius + 1e-14 * s->free.mass[j];
     bool factored = em_factor_laplacian(s->rows_are_free ? EM_AS_IS : EM_TRANSPOSED, cost->rows,
                                         cost->cols, s->K, s->work, s->hessian);
     fill_kernel(s);
-    em_combine(s->free.n, 1, s->free.mass, -1, s->marginal, s->step);
     if (factored)
         em_cholesky_solve(s->free.n, s->hessian, 1, s->step);
     return factored;
+}
+
+static double try_length(void *data, double length, double *error)
+{
+    sinkhorn *s = data;
+    size_t n = s->free.n;
+    em_combine(n, 1, s->base_x, length, s->step, s->x);
+    for (size_t j = 0; j < n; j++) /* a longer trial may have rebuilt K */
+        s->x[j] += (s->base_potential[j] - s->free.potential[j]) / s->reg;
+    if (has_drifted(s, MAX_DRIFT))
+        rebuild(s, s->reg);
+    evaluate(s);
+    *error = s->error;
+    return s->dual - s->base_dual + (s->built - s->base_built) / s->reg;
 }
 
 /* A Sinkhorn step comes first: it mends the light points, which the Newton model fits badly. */
@@ -159,25 +179,19 @@ static void newton_step(sinkhorn *s)
     plain_step(s, s->image);
     if (!newton_direction(s))
         return;
-    double dual = s->dual, error = s->error;
-    double slope = em_dot(n, s->step, s->free.mass) - em_dot(n, s->step, s->marginal);
-    double length = fmin(1, MAX_NEWTON_MOVE / em_max_abs(n, s->step));
-    memcpy(s->base, s->x, n * sizeof *s->x);
-    for (int halvings = 0; halvings < 30; halvings++, length /= 2) {
-        em_combine(n, 1, s->base, length, s->step, s->x);
-        evaluate(s);
-        if (s->dual >= dual + 1e-4 * length * slope || s->error <= error / 2)
-            return;
-    }
-    plain_step(s, s->base);
+    memcpy(s->base_x, s->x, n * sizeof *s->x);
+    memcpy(s->base_potential, s->free.potential, n * sizeof *s->x);
+    s->base_dual = s->dual, s->base_built = s->built;
+    em_combine(n, 1, s->free.mass, -1, s->marginal, s->work);
+    em_newton_search(try_length, s, em_dot(n, s->step, s->work), 1e-14 * (1 + fabs(s->dual)),
+                     s->error, &s->radius);
 }
 
 static void report(const sinkhorn *s)
 {
-    const side *free = &s->free, *tied = &s->tied;
+    const side *free = &s->free;
     const em_cost *cost = &s->problem->cost;
-    double lower = s->reg * s->dual + em_dot(free->n, free->mass, free->potential) +
-                   em_dot(tied->n, tied->mass, tied->potential);
+    double lower = s->built + s->reg * s->dual;
     double upper = lower + em_rounding_price(s->error, s->error > EM_STRAY_MASS ? cost->span : 0,
                                              s->reg, (double)(cost->rows * cost->cols));
     for (size_t j = 0; j < free->n; j++)
@@ -199,8 +213,8 @@ static em_status start(em_monitor *monitor, const em_transport *t, double mass, 
     s->free = s->rows_are_free ? row_side : column_side;
     s->tied = s->rows_are_free ? column_side : row_side;
     size_t n = s->free.n;
-    double **vectors[] = {&s->x,        &s->x_at_build, &s->log_mass, &s->root_mass,
-                          &s->marginal, &s->image,      &s->step,     &s->base};
+    double **vectors[] = {&s->x,     &s->x_at_build, &s->log_mass, &s->root_mass,     &s->marginal,
+                          &s->image, &s->step,       &s->base_x,   &s->base_potential};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         *vectors[k] = EM_NEW(ctx, double, n);
     s->work = EM_NEW(ctx, double, rows + cols);
@@ -217,6 +231,7 @@ static bool run_stage(sinkhorn *s, double newton_after)
     em_monitor *monitor = s->monitor;
     bool last = s->reg == s->problem->reg;
     double least_error = INFINITY;
+    s->radius = EM_FIRST_RADIUS;
     for (int idle = 0; last || s->error > STAGE_ERROR;) {
         if (!s->hessian && monitor->passes > newton_after) {
             s->hessian = EM_NEW(monitor->ctx, double, (s->free.n * s->free.n));

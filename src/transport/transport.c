@@ -194,3 +194,10 @@ em_status em_transport_solve(em_monitor *monitor, em_transport *problem)
     em_release(ctx, mark);
     return em_monitor_finish(monitor);
 }
+
+em_status em_transport_exactly(em_context *ctx, em_transport *problem)
+{
+    em_monitor monitor;
+    EM_TRY(em_monitor_start(ctx, &(em_stop_rule){.tol = 1e-6}, &monitor));
+    return em_transport_solve(&monitor, problem);
+}

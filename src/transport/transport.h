@@ -17,6 +17,9 @@ typedef struct {
 /* Checks the masses. The plan is feasible however early the monitor stops the run. */
 em_status em_transport_solve(em_monitor *monitor, em_transport *problem);
 
+/* The same to optimality, for use inside another method. */
+em_status em_transport_exactly(em_context *ctx, em_transport *problem);
+
 /* What a problem of total `mass` is worth, when at mass 1 it is worth `value`. */
 double em_value_at_mass(double value, double mass, double reg);
 

@@ -18,6 +18,28 @@ ground.GRID = {
 ---@type em.Field
 ground.POWER = { "power", types.positive, "the cost is distance^power; 2 by default", optional = true }
 
+---@type em.Field
+ground.COST = { "cost", types.matrix, "from point i of the barycenter to point j of a measure", optional = true }
+
+---@type em.Field
+ground.MEASURES = {
+  "measures",
+  types.new("a matrix with one measure a row, or a list of vectors or images", "em.Array|table", function(value)
+    if type(value) ~= "table" or getmetatable(value) or core.array_kind(value[1]) ~= "matrix" then
+      return types.matrix.convert(value)
+    end
+    local rows = {}
+    for k, image in ipairs(value) do
+      if core.array_kind(image) ~= "matrix" or image.rows ~= value[1].rows or image.cols ~= value[1].cols then
+        return nil, ("entry %d is %s, and entry 1 %s"):format(k, errors.describe(image), errors.describe(value[1]))
+      end
+      rows[k] = image:reshape()
+    end
+    return types.matrix.convert(em.vstack(rows))
+  end),
+  "one a row, all with the same total; an image is read row by row",
+}
+
 ---@param grid em.Array[]
 ---@return number
 function ground.grid_size(grid)
@@ -61,6 +83,18 @@ function ground.require_one(o, names)
   end
   if #given ~= 1 then
     errors.fail("give one of %s; got %s", table.concat(names, ", "), given[1] and table.concat(given, " and ") or "none")
+  end
+end
+
+---Checks that `cost` or `grid` is given, and fits measures of this many points.
+---@param o table
+---@param points integer
+function ground.check_measures(o, points)
+  ground.require_one(o, { "cost", "grid" })
+  local size = o.cost and o.cost.cols or ground.grid_size(o.grid)
+  if size ~= points then
+    errors.fail("each measure has %d entries, but %s", points,
+      (o.cost and "cost has %.0f columns" or "the grid has %.0f points"):format(size))
   end
 end
 

@@ -1,1 +1,2 @@
+require "ermine.transport.barycenter"
 require "ermine.transport.solve"

@@ -1,0 +1,183 @@
+/* Reduces a barycenter problem to mass 1 and picks the method. */
+#include "base/vector.h"
+#include "transport/ibp.h"
+#include "transport/plan.h"
+#include "transport/transport.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+const char *const em_barycenter_methods[] = {"auto",       "ibp",         "accelerated_ibp",
+                                             "fast_ibp",   "mirror_prox", "dual_extrapolation",
+                                             "stochastic", NULL};
+
+/* Limits on the entries of all plans together, and on the arithmetic of a Newton step. */
+static const double MAX_PLAN_ENTRIES = 3e7, MAX_STEP_WORK = 2e11, QUICK_STEP_WORK = 5e9;
+
+/* The tol that entropic smoothing reaches in reasonable time. */
+static const double SMOOTHED_TOL = 1e-4;
+
+/* A forbidden entry is priced at this many ranges, which is more than any way round it costs. */
+enum { PENALTY = 1000 };
+
+static em_status take_measures(const em_barycenter_problem *problem, em_barycenter *b)
+{
+    em_context *ctx = b->monitor->ctx;
+    size_t cols = b->cols;
+    double total_weight = 0;
+    EM_TRY(em_total_mass(ctx, "weights", problem->count, problem->weights, &total_weight));
+    const char *first = problem->held ? "a" : "measure 1";
+    EM_TRY(em_total_mass(ctx, first, problem->held ? b->rows : cols,
+                         problem->held ? problem->held : problem->measures, &b->mass));
+    for (size_t k = 0; k < problem->count; k++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, problem->held ? "b" : "measure %zu", k + 1);
+        EM_TRY(em_same_mass(ctx, name, cols, problem->measures + k * cols, first, b->mass));
+        if (problem->weights[k] > 1e-16 * total_weight) {
+            em_normalise(cols, problem->measures + k * cols, b->q + b->count * cols);
+            b->w[b->count++] = problem->weights[k] / total_weight;
+        }
+    }
+    if (problem->held)
+        em_normalise(b->rows, problem->held, b->held);
+    return EM_OK;
+}
+
+static em_status solve_unregularised(em_barycenter *b)
+{
+    em_monitor *monitor = b->monitor;
+    if (b->ground.axes == 1 && em_cost_is_monge(&b->ground.whole)) {
+        EM_TRY(em_barycenter_in_order(b));
+        if (em_monitor_done(monitor))
+            return monitor->ctx->status;
+    }
+    double rows = (double)b->rows, columns = 0;
+    for (size_t k = 0; k < b->count * b->cols; k++)
+        columns += b->q[k] > 0;
+    double entries = rows * (columns + rows * (double)b->count), work = rows * entries;
+    const em_stop_rule *rule = &monitor->rule;
+    bool rough = rule->tol >= SMOOTHED_TOL;
+    if (entries <= 2 * MAX_PLAN_ENTRIES && work <= (rough ? QUICK_STEP_WORK : MAX_STEP_WORK))
+        return em_barycenter_interior(b);
+    if (!rough && !rule->max_iterations && !rule->max_passes && !rule->max_seconds)
+        return em_fail(monitor->ctx, EM_INVALID,
+                       "%zu measures on %zu points are too many for an exact barycenter; give reg, "
+                       "a tol of at least %g, or a budget such as max_seconds",
+                       b->count, b->rows, SMOOTHED_TOL);
+    return em_entropic_barycenter(b, EM_BARYCENTER_AUTO, NULL);
+}
+
+static em_status run_method(em_barycenter *b, em_barycenter_problem *problem)
+{
+    em_monitor *monitor = b->monitor;
+    const em_cost *cost = &b->ground.whole;
+    double entries = (double)b->rows * (double)b->cols;
+    monitor->scale = b->mass * (cost->range + b->reg);
+    monitor->floor = 64 * DBL_EPSILON * b->mass * fabs(cost->low);
+    monitor->patience = em_monitor_patience((double)b->count * entries);
+    em_monitor_switch(monitor, em_barycenter_methods[problem->method]);
+    if (b->reg == 0 && cost->span == 0) { /* every x is optimal */
+        em_offer_barycenter(b, cost->low, b->x);
+        em_offer_lower_bound(b, cost->low);
+        return EM_OK;
+    }
+    if (problem->method == EM_BARYCENTER_AUTO && b->reg == 0)
+        return solve_unregularised(b);
+    if (problem->method <= EM_FAST_IBP)
+        return em_entropic_barycenter(b, problem->method, problem);
+    if (!cost->entries && entries > MAX_PLAN_ENTRIES)
+        return em_fail(monitor->ctx, EM_INVALID,
+                       "%s needs the cost matrix, and a grid of %zu points is too large for one; "
+                       "use auto or ibp",
+                       monitor->method, b->rows);
+    EM_TRY(em_ground_form(&b->ground));
+    if (problem->method == EM_BARYCENTER_STOCHASTIC)
+        return em_barycenter_stochastic(b, problem->seed);
+    return problem->method == EM_DUAL_EXTRAPOLATION ? em_dual_extrapolation(b)
+                                                    : em_barycenter_mirror_prox(b);
+}
+
+/* Solves with the forbidden entries at a finite price, and says whether x then has no need of them.
+ * If so the optimum is that of the true cost. */
+static em_status solve_capped(em_barycenter *b, em_barycenter_problem *problem, em_cost cost,
+                              bool *avoided)
+{
+    em_context *ctx = b->monitor->ctx;
+    size_t size = cost.rows * cost.cols;
+    double *capped = EM_NEW(ctx, double, size), *plan = EM_NEW(ctx, double, size);
+    EM_TRY(ctx->status);
+    cost.span = PENALTY * (cost.range + b->reg);
+    for (size_t k = 0; k < size; k++)
+        capped[k] = fmin(cost.entries[k], cost.low + cost.span);
+    cost.entries = capped;
+    EM_TRY(em_ground_of_matrix(ctx, &cost, b->count, &b->ground));
+    EM_TRY(run_method(b, problem));
+
+    for (size_t k = 0; k < size; k++)
+        capped[k] = capped[k] == cost.low + cost.span;
+    em_transport check = {.cost = cost, .a = b->x, .plan = plan, .f = b->work, .g = b->on_columns};
+    double forced = 0;
+    for (size_t k = 0; k < b->count; k++) {
+        check.b = b->q + k * b->cols;
+        EM_TRY(em_transport_exactly(ctx, &check));
+        forced += b->w[k] * check.plan_cost;
+    }
+    *avoided = forced <= EM_STRAY_MASS + em_monitor_gap(b->monitor) / b->monitor->scale;
+    return EM_OK;
+}
+
+static em_status solve_on_matrix(em_barycenter *b, em_barycenter_problem *problem)
+{
+    em_monitor *monitor = b->monitor;
+    em_cost cost = problem->cost;
+    EM_TRY(em_cost_survey(monitor->ctx, &cost, b->reg));
+    if (cost.span > PENALTY * (cost.range + b->reg)) {
+        bool avoided = false;
+        EM_TRY(solve_capped(b, problem, cost, &avoided));
+        if (avoided)
+            return EM_OK;
+        cost.range = cost.span;
+        monitor->value = INFINITY, monitor->residual = 0;
+    }
+    EM_TRY(em_ground_of_matrix(monitor->ctx, &cost, b->count, &b->ground));
+    if (b->reg > 0 && b->reg < 1e-12 * cost.range && cost.range > 0)
+        return em_fail(monitor->ctx, EM_INVALID,
+                       "reg is %g, below 1e-12 of the range %g of the costs that must be paid; "
+                       "leave it out",
+                       b->reg, cost.range);
+    return run_method(b, problem);
+}
+
+em_status em_barycenter_solve(em_monitor *monitor, em_barycenter_problem *problem)
+{
+    em_context *ctx = monitor->ctx;
+    const em_scratch *mark = ctx->scratch;
+    size_t rows = problem->cost.rows, cols = problem->cost.cols, count = problem->count;
+    em_barycenter b = {.monitor = monitor,
+                       .rows = rows,
+                       .cols = cols,
+                       .q = EM_NEW(ctx, double, (count * cols)),
+                       .w = EM_NEW(ctx, double, count),
+                       .held = problem->held ? EM_NEW(ctx, double, rows) : NULL,
+                       .reg = problem->reg,
+                       .x = problem->x,
+                       .on_rows = EM_NEW(ctx, double, (count * rows)),
+                       .on_columns = EM_NEW(ctx, double, (count * cols)),
+                       .work = EM_NEW(ctx, double, rows + cols)};
+    EM_TRY(ctx->status);
+    EM_TRY(take_measures(problem, &b));
+    em_fill(rows, 1 / (double)rows, b.x);
+    if (problem->cost.entries) {
+        EM_TRY(solve_on_matrix(&b, problem));
+    } else {
+        EM_TRY(em_ground_of_grid(ctx, problem->axes, problem->sizes, problem->points, b.count,
+                                 &b.ground));
+        EM_TRY(run_method(&b, problem));
+    }
+    em_scale(rows, b.mass, b.x, b.x);
+    if (b.reg == 0)
+        problem->plan_cost = monitor->value;
+    em_release(ctx, mark);
+    return em_monitor_finish(monitor);
+}

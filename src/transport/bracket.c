@@ -1,0 +1,69 @@
+#include "transport/bracket.h"
+
+#include "base/linalg.h"
+#include "base/vector.h"
+#include "transport/plan.h"
+#include "transport/transport.h"
+
+void em_offer_barycenter(em_barycenter *b, double value, const double *x)
+{
+    if (em_monitor_upper(b->monitor, em_value_at_mass(value, b->mass, b->reg)))
+        em_normalise(b->rows, x, b->x);
+}
+
+void em_offer_lower_bound(em_barycenter *b, double value)
+{
+    em_monitor_lower(b->monitor, em_value_at_mass(value, b->mass, b->reg));
+}
+
+void em_weighted_mean(const em_barycenter *b, const double *rows, double *out)
+{
+    em_matvec(EM_TRANSPOSED, b->count, b->rows, 1, rows, b->w, 0, out);
+}
+
+void em_bound_by_columns(em_barycenter *b, const double *g)
+{
+    em_hard_transform(&b->ground, EM_TO_ROWS, b->count, g, b->on_rows);
+    em_weighted_mean(b, b->on_rows, b->work);
+    double lower = em_min_entry(b->rows, b->work);
+    for (size_t k = 0; k < b->count; k++)
+        lower += b->w[k] * em_dot(b->cols, b->q + k * b->cols, g + k * b->cols);
+    em_offer_lower_bound(b, lower);
+}
+
+void em_bound_by_rows(em_barycenter *b, const double *f)
+{
+    em_hard_transform(&b->ground, EM_TO_COLUMNS, b->count, f, b->on_columns);
+    em_bound_by_columns(b, b->on_columns);
+}
+
+em_status em_bound_by_transport(em_barycenter *b, const double *x)
+{
+    em_context *ctx = b->monitor->ctx;
+    const em_scratch *mark = ctx->scratch;
+    double *unit = EM_NEW(ctx, double, b->rows), value = 0;
+    em_transport exact = {.cost = b->ground.whole,
+                          .a = unit,
+                          .plan = EM_NEW(ctx, double, (b->rows * b->cols)),
+                          .f = b->work,
+                          .g = b->work + b->rows};
+    EM_TRY(ctx->status);
+    em_normalise(b->rows, x, unit);
+    for (size_t k = 0; k < b->count; k++) {
+        exact.b = b->q + k * b->cols;
+        EM_TRY(em_transport_exactly(ctx, &exact));
+        value += b->w[k] * exact.plan_cost;
+    }
+    em_offer_barycenter(b, value, unit);
+    em_release(ctx, mark);
+    return EM_OK;
+}
+
+bool em_check_is_due(em_barycenter *b)
+{
+    int64_t iteration = b->monitor->iterations + 1;
+    if (iteration < b->next_check && iteration != b->monitor->rule.max_iterations)
+        return false;
+    b->next_check = iteration + 1 + iteration / 8;
+    return true;
+}

@@ -1,0 +1,75 @@
+#include "transport/newton.h"
+
+#include "base/vector.h"
+
+#include <math.h>
+#include <string.h>
+
+bool em_factor_laplacian(em_orientation op, size_t rows, size_t cols, const double *W,
+                         const double *ridge, double *L)
+{
+    size_t n = op == EM_TRANSPOSED ? cols : rows;
+    em_gram(op, rows, cols, -1, W, 0, L);
+    for (size_t i = 0; i < n; i++) {
+        double *row = L + i * n;
+        row[i] = 0;
+        row[i] = ridge[i] - (1 + 1e-14) * em_sum(n, row);
+    }
+    return !em_stop_signal && em_cholesky(n, L);
+}
+
+em_status em_coupled_start(em_context *ctx, size_t count, size_t n, em_coupled_system *system)
+{
+    *system = (em_coupled_system){.count = count,
+                                  .n = n,
+                                  .factors = EM_NEW(ctx, double, (count * n * n)),
+                                  .shared = EM_NEW(ctx, double, (n * n)),
+                                  .inverse = EM_NEW(ctx, double, (n * n))};
+    return ctx->status;
+}
+
+bool em_coupled_factor(em_coupled_system *system, size_t k, size_t cols, const double *W,
+                       const double *ridge)
+{
+    size_t n = system->n;
+    double *L = system->factors + k * n * n;
+    if (!em_factor_laplacian(EM_AS_IS, n, cols, W, ridge, L))
+        return false;
+    double *inverse = k == 0 ? system->shared : system->inverse;
+    memcpy(inverse, L, n * n * sizeof *L);
+    em_cholesky_invert(n, inverse);
+    if (k > 0)
+        em_axpy(n * n, 1, inverse, system->shared);
+    return k + 1 < system->count || em_cholesky(n, system->shared);
+}
+
+void em_coupled_solve(const em_coupled_system *system, double *r, double *drift)
+{
+    size_t n = system->n;
+    for (size_t k = 0; k < system->count; k++) {
+        memcpy(system->inverse, r + k * n, n * sizeof *r);
+        em_cholesky_solve(n, system->factors + k * n * n, 1, system->inverse);
+        em_axpy(n, 1, system->inverse, drift);
+    }
+    em_cholesky_solve(n, system->shared, 1, drift);
+    em_scale(n, -1, drift, drift);
+    for (size_t k = 0; k < system->count; k++) {
+        em_axpy(n, 1, drift, r + k * n);
+        em_cholesky_solve(n, system->factors + k * n * n, 1, r + k * n);
+    }
+}
+
+void em_newton_search(em_newton_trial trial, void *data, double slope, double noise, double error,
+                      double *radius)
+{
+    double length = 1, reached = 0;
+    for (int halvings = 0; halvings < 40 && !em_stop_signal; halvings++, length /= 2) {
+        double rise = trial(data, length, &reached);
+        if (rise >= 1e-4 * length * slope || (rise >= -noise && reached < error)) {
+            *radius = fmin(fmax(*radius * (halvings ? length : 4), EM_FIRST_RADIUS), 1e12);
+            return;
+        }
+    }
+    *radius = EM_FIRST_RADIUS;
+    trial(data, 0, &reached);
+}
