@@ -15,7 +15,7 @@ local function measure(title, explanation, setup)
   setup.sigma, setup.trials = o.sigma, o.trials
   local study, variable = em.scaling(setup), setup.vary and next(setup.vary) or "eps"
   print(("\n== %s ==\n%s\n\n%s"):format(title, explanation, study))
-  panels[#panels + 1] = study:panel { title = title }
+  panels[#panels + 1] = study:panel { title = title, ylim = setup.vary and { 2, 50 } }
   for _, row in ipairs(study.table) do
     row.study, row.variable, row.value = title, variable, row[variable]
     append(csv, row)
@@ -26,8 +26,8 @@ end
 -- The theory's rates are worst cases, so each linear study takes the worst of a list of problems.
 local function biased_signs(p, k)
   local list = {}
-  for j = 0, 7 do
-    list[#list + 1] = P.rademacher { d = 16, p = p, k = k, b = 2 ^ -j }
+  for j = 0, 21 do
+    list[#list + 1] = P.rademacher { d = 16, p = p, k = k, b = 2 ^ (-j / 3) }
   end
   return list
 end
@@ -61,13 +61,15 @@ end
 local three = { online = em.online.sgd(), offline = em.offline.erm(), regularized = em.offline.regularized() }
 
 measure("feldman: cost of d",
-  "Now eps is fixed and the dimension d grows. ERM's N rises in step with d; with a regulariser, or online, it does not.", {
+  "Now eps is fixed and the dimension d grows. ERM needs about 3 + d / 8 samples, so its exponent nears 1 only for\n"
+    .. "a much larger d. With a regulariser, or online, N should not rise at all.", {
     problem = function(d) return P.feldman { n = d // 8 } end,
     vary = { d = { 32, 48, 64, 80, 96 } }, methods = three, eps = 0.125, max_n = 64,
   })
 
 measure("hidden: cost of d",
-  "ERM fails until every coordinate has been seen, so its N rises with ln d. The regulariser removes that cost.", {
+  "ERM fails until every coordinate has been seen, so its N rises with ln d, well within the theory's bound d.\n"
+    .. "The regulariser removes that cost.", {
     problem = function(d) return P.hidden { d = d } end,
     vary = { d = { 16, 64, 256, 1024, 4096 } }, methods = three, eps = 0.125, max_n = 64,
   })

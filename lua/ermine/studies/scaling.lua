@@ -150,7 +150,7 @@ local function fit_points(all, name, confidence)
     x[i], y[i], resampled[i] = abscissa(point), resampled_sizes(point, cache)
   end
   local xs = schema.em.array(x)
-  return fit.power_law {
+  local found = fit.power_law {
     x = xs,
     y = schema.em.array(y),
     resampled = schema.em.array(resampled):transpose(),
@@ -158,6 +158,11 @@ local function fit_points(all, name, confidence)
     confidence = confidence,
     theory = theory_of(points, xs, name),
   }
+  found.centre[2] = 0 -- of the whole numbers that the figure shows
+  for _, point in ipairs(points) do
+    found.centre[2] = found.centre[2] + math.log(point.estimate.n) / #points
+  end
+  return found
 end
 
 ---Adds a method's rows, notes and failures to the result.
