@@ -37,6 +37,17 @@ function support.at_every_level(body)
   end
 end
 
+-- A copy of a table of options, with some changes.
+function support.with(options, changes)
+  local merged = {}
+  for _, source in ipairs { options, changes } do
+    for key, value in pairs(source) do
+      merged[key] = value
+    end
+  end
+  return merged
+end
+
 -- Loads tests/reference/NAME.lua.
 function support.reference(name)
   return dofile("tests/reference/" .. name .. ".lua")

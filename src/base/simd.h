@@ -120,6 +120,35 @@ EM_INLINE unsigned em_which(em_mask when)
 #endif
 }
 
+/* Bit by bit, in one instruction where the processor has it: whether an odd number of three bits
+ * are set, whether most are, the borrow of a - b - c, and a ? b : c. */
+#if EM_WIDTH == 8
+#define EM_GATE(table, formula)                                                                    \
+    (em_bits) _mm512_ternarylogic_epi64((__m512i)a, (__m512i)b, (__m512i)c, table)
+#else
+#define EM_GATE(table, formula) (formula)
+#endif
+
+EM_INLINE em_bits em_odd(em_bits a, em_bits b, em_bits c)
+{
+    return EM_GATE(0x96, a ^ b ^ c);
+}
+
+EM_INLINE em_bits em_majority(em_bits a, em_bits b, em_bits c)
+{
+    return EM_GATE(0xE8, (a & b) | ((a ^ b) & c));
+}
+
+EM_INLINE em_bits em_borrow(em_bits a, em_bits b, em_bits c)
+{
+    return EM_GATE(0x8E, (~a & b) | (~(a ^ b) & c));
+}
+
+EM_INLINE em_bits em_choose(em_bits a, em_bits b, em_bits c)
+{
+    return EM_GATE(0xCA, c ^ (a & (b ^ c)));
+}
+
 EM_INLINE em_vec em_abs(em_vec x)
 {
     return (em_vec)((em_mask)x & INT64_MAX);
