@@ -43,6 +43,8 @@ static em_status spawn(em_context *ctx, const int *channel, bool persist, pid_t 
         return EM_OK;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(1);
+    if (persist)
+        setsid(); /* or a later Ctrl-C in the terminal would close the window */
     for (int stream = INPUT; stream <= MESSAGES; stream++)
         if (dup2(channel[stream], stream) < 0 || fcntl(stream, F_SETFD, 0) < 0)
             _exit(1);

@@ -146,7 +146,7 @@ function text.about(topic)
     return page and page() or guess(topic, found, names)
   end
   local page = found[topic] or found[getmetatable(topic)]
-  return page and page() or errors.fail("there is no help for %s that ermine did not make", errors.describe(topic))
+  return page and page() or errors.fail("there is no help for %s; try help()", errors.describe(topic))
 end
 
 return text
