@@ -1,8 +1,12 @@
 /* Transport and barycenters. lua/ermine/transport/ checks the shapes. */
 #include "transport/transport.h"
 #include "bind/solver.h"
+#include "stats/normal.h"
 #include "transport/barycenter.h"
 #include "transport/line.h"
+#include "transport/population.h"
+
+#include <string.h>
 
 /* Sets the fields of the table on top of the stack from the values at `first` and after. */
 static void set_fields(lua_State *L, int first, const char *const names[])
@@ -113,6 +117,80 @@ static int barycenter(lua_State *L)
     return 1;
 }
 
+typedef struct {
+    lua_State *L;
+    em_context *ctx;
+    size_t size;
+} source;
+
+static em_status call_draw(void *data, double *q)
+{
+    const source *from = data;
+    lua_pushvalue(from->L, 3);
+    if (lua_pcall(from->L, 0, 1, 0) != LUA_OK)
+        return em_fail(from->ctx, EM_CALLBACK, "the callback raised an error");
+    const em_array *measure = em_lua_test_array(from->L, -1);
+    if (!measure || em_array_size(measure) != from->size)
+        return em_fail(from->ctx, EM_INVALID, "a draw must have %zu entries", from->size);
+    memcpy(q, measure->data, from->size * sizeof *q);
+    lua_pop(from->L, 1);
+    return EM_OK;
+}
+
+/* population_barycenter(options, cost, draw) -> { x, and any value, low, high } */
+static int population_barycenter(lua_State *L)
+{
+    const em_array *cost = em_lua_check_array(L, 2);
+    source from = {L, em_lua_context(L), cost->cols};
+    em_population_barycenter problem = {
+        .cost = {.rows = cost->rows, .cols = cost->cols, .entries = cost->data},
+        .draw = call_draw,
+        .data = &from,
+        .n = (size_t)em_lua_integer_field(L, 1, "n", 1),
+        .validation = (size_t)em_lua_integer_field(L, 1, "validation", 0),
+        .kernel = em_lua_choice_field(L, 1, "method",
+                                      (const char *const[]){"mirror_descent", "kernel", NULL}),
+        .step_scale = em_lua_number_field(L, 1, "step_scale", 1),
+        .confidence = em_lua_number_field(L, 1, "confidence", 0.95)};
+    lua_newtable(L);
+    problem.x = em_lua_push_vector(L, cost->rows)->data;
+    lua_setfield(L, -2, "x");
+    em_lua_check(L, from.ctx, em_population_solve(from.ctx, &problem));
+    if (problem.validation) {
+        em_lua_set_number(L, "value", problem.value);
+        em_lua_set_number(L, "low", problem.low);
+        em_lua_set_number(L, "high", problem.high);
+    }
+    return 1;
+}
+
+/* gibbs_plan(cost, f, g, reg, a, b) -> the plan, in the place of the cost */
+static int gibbs_plan(lua_State *L)
+{
+    const em_array *cost = em_lua_check_array(L, 1);
+    em_transport problem = {.cost = {.rows = cost->rows, .cols = cost->cols, .entries = cost->data},
+                            .f = em_lua_check_array(L, 2)->data,
+                            .g = em_lua_check_array(L, 3)->data,
+                            .reg = luaL_checknumber(L, 4),
+                            .a = em_lua_check_array(L, 5)->data,
+                            .b = em_lua_check_array(L, 6)->data,
+                            .plan = cost->data};
+    em_context *ctx = em_lua_context(L);
+    em_lua_check(L, ctx, em_plan_of_potentials(ctx, &problem));
+    lua_pushvalue(L, 1);
+    return 1;
+}
+
+/* binned_normal(points, deviation) -> masses */
+static int binned_normal(lua_State *L)
+{
+    const em_array *points = em_lua_check_array(L, 1);
+    double deviation = luaL_checknumber(L, 2);
+    em_bin_normal(points->rows, points->data, 0, deviation, 1,
+                  em_lua_push_vector(L, points->rows)->data);
+    return 1;
+}
+
 /* cost_of_points(x, y, p, power) -> matrix */
 static int cost_of_points(lua_State *L)
 {
@@ -128,10 +206,10 @@ static int cost_of_points(lua_State *L)
 
 void em_bind_transport(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"transport", transport},
-                                         {"line_transport", line_transport},
-                                         {"barycenter", barycenter},
-                                         {"cost_of_points", cost_of_points},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"transport", transport},           {"line_transport", line_transport},
+        {"barycenter", barycenter},         {"population_barycenter", population_barycenter},
+        {"gibbs_plan", gibbs_plan},         {"binned_normal", binned_normal},
+        {"cost_of_points", cost_of_points}, {0}};
     luaL_setfuncs(L, functions, 0);
 }

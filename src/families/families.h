@@ -6,6 +6,7 @@
 
 #define EM_EACH_FAMILY(X)                                                                          \
     X(absreg)                                                                                      \
+    X(barycenter)                                                                                  \
     X(coin)                                                                                        \
     X(dataset)                                                                                     \
     X(feldman)                                                                                     \

@@ -21,7 +21,7 @@ static const double SMOOTHED_TOL = 1e-4;
 /* A forbidden entry is priced at this many ranges, which is more than any way round it costs. */
 enum { PENALTY = 1000 };
 
-static em_status take_measures(const em_barycenter_problem *problem, em_barycenter *b)
+static em_status take_measures(const em_barycenter_problem *problem, em_bracket *b)
 {
     em_context *ctx = b->monitor->ctx;
     size_t cols = b->cols;
@@ -44,7 +44,7 @@ static em_status take_measures(const em_barycenter_problem *problem, em_barycent
     return EM_OK;
 }
 
-static em_status solve_unregularised(em_barycenter *b)
+static em_status solve_unregularised(em_bracket *b)
 {
     em_monitor *monitor = b->monitor;
     if (b->ground.axes == 1 && em_cost_is_monge(&b->ground.whole)) {
@@ -68,7 +68,7 @@ static em_status solve_unregularised(em_barycenter *b)
     return em_entropic_barycenter(b, EM_BARYCENTER_AUTO, NULL);
 }
 
-static em_status run_method(em_barycenter *b, em_barycenter_problem *problem)
+static em_status run_method(em_bracket *b, em_barycenter_problem *problem)
 {
     em_monitor *monitor = b->monitor;
     const em_cost *cost = &b->ground.whole;
@@ -100,7 +100,7 @@ static em_status run_method(em_barycenter *b, em_barycenter_problem *problem)
 
 /* Solves with the forbidden entries at a finite price, and says whether x then has no need of them.
  * If so the optimum is that of the true cost. */
-static em_status solve_capped(em_barycenter *b, em_barycenter_problem *problem, em_cost cost,
+static em_status solve_capped(em_bracket *b, em_barycenter_problem *problem, em_cost cost,
                               bool *avoided)
 {
     em_context *ctx = b->monitor->ctx;
@@ -127,7 +127,7 @@ static em_status solve_capped(em_barycenter *b, em_barycenter_problem *problem, 
     return EM_OK;
 }
 
-static em_status solve_on_matrix(em_barycenter *b, em_barycenter_problem *problem)
+static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
 {
     em_monitor *monitor = b->monitor;
     em_cost cost = problem->cost;
@@ -154,17 +154,17 @@ em_status em_barycenter_solve(em_monitor *monitor, em_barycenter_problem *proble
     em_context *ctx = monitor->ctx;
     const em_scratch *mark = ctx->scratch;
     size_t rows = problem->cost.rows, cols = problem->cost.cols, count = problem->count;
-    em_barycenter b = {.monitor = monitor,
-                       .rows = rows,
-                       .cols = cols,
-                       .q = EM_NEW(ctx, double, (count * cols)),
-                       .w = EM_NEW(ctx, double, count),
-                       .held = problem->held ? EM_NEW(ctx, double, rows) : NULL,
-                       .reg = problem->reg,
-                       .x = problem->x,
-                       .on_rows = EM_NEW(ctx, double, (count * rows)),
-                       .on_columns = EM_NEW(ctx, double, (count * cols)),
-                       .work = EM_NEW(ctx, double, rows + cols)};
+    em_bracket b = {.monitor = monitor,
+                    .rows = rows,
+                    .cols = cols,
+                    .q = EM_NEW(ctx, double, (count * cols)),
+                    .w = EM_NEW(ctx, double, count),
+                    .held = problem->held ? EM_NEW(ctx, double, rows) : NULL,
+                    .reg = problem->reg,
+                    .x = problem->x,
+                    .on_rows = EM_NEW(ctx, double, (count * rows)),
+                    .on_columns = EM_NEW(ctx, double, (count * cols)),
+                    .work = EM_NEW(ctx, double, rows + cols)};
     EM_TRY(ctx->status);
     EM_TRY(take_measures(problem, &b));
     em_fill(rows, 1 / (double)rows, b.x);

@@ -19,7 +19,7 @@ typedef struct {
 } block;
 
 typedef struct {
-    em_barycenter *b;
+    em_bracket *b;
     em_interior lp;
     block *blocks;
     em_coupled_system system;
@@ -107,7 +107,7 @@ static void solve(void *data, const double *target, double *d_primal, double *d_
 
 static void certify(interior *s)
 {
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     const em_cost *cost = &b->ground.whole;
     size_t rows = b->rows;
     double *x = s->marginal_change, value = 0;
@@ -137,7 +137,7 @@ static bool advance(void *data, double primal_step, double dual_step)
     return em_monitor_step(s->b->monitor, 1);
 }
 
-static em_status start_block(const em_barycenter *b, size_t k, size_t offset, block *at)
+static em_status start_block(const em_bracket *b, size_t k, size_t offset, block *at)
 {
     em_context *ctx = b->monitor->ctx;
     const em_cost *cost = &b->ground.whole;
@@ -164,7 +164,7 @@ static em_status start_block(const em_barycenter *b, size_t k, size_t offset, bl
     return EM_OK;
 }
 
-em_status em_barycenter_interior(em_barycenter *b)
+em_status em_barycenter_interior(em_bracket *b)
 {
     em_context *ctx = b->monitor->ctx;
     size_t rows = b->rows, count = b->count;

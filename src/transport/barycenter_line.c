@@ -13,7 +13,7 @@ static size_t cheapest(size_t n, const double *costs)
     return i;
 }
 
-em_status em_barycenter_in_order(em_barycenter *b)
+em_status em_barycenter_in_order(em_bracket *b)
 {
     em_context *ctx = b->monitor->ctx;
     size_t rows = b->rows, cols = b->cols, size = b->count * cols;

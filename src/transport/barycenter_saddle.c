@@ -23,14 +23,14 @@ typedef struct {
 } gradient;
 
 typedef struct {
-    em_barycenter *b;
+    em_bracket *b;
     size_t on_rows, size;
     point at;
     gradient sum, ahead;
     double *potentials, *total_p;
 } saddle;
 
-static em_status start(em_barycenter *b, saddle *s)
+static em_status start(em_bracket *b, saddle *s)
 {
     em_context *ctx = b->monitor->ctx;
     *s = (saddle){.b = b, .on_rows = b->count * b->rows, .size = b->count * (b->rows + b->cols)};
@@ -45,7 +45,7 @@ static em_status start(em_barycenter *b, saddle *s)
 /* out = sum + weight (the gradient at the present point) */
 static void add_gradient(const saddle *s, double weight, gradient *out)
 {
-    const em_barycenter *b = s->b;
+    const em_bracket *b = s->b;
     out->weight = s->sum.weight + weight;
     em_combine(s->size, 1, s->sum.prices, weight, s->at.prices, out->prices);
     em_combine(s->size, 1, s->sum.shortfalls, -weight, s->at.sums, out->shortfalls);
@@ -59,7 +59,7 @@ static void add_gradient(const saddle *s, double weight, gradient *out)
 static void respond(saddle *s, const gradient *g, double plan_rate, double p_rate, double squares)
 {
     const em_transport_table *kernels = em_transport_kernels();
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     const double *y = s->at.prices;
     for (size_t n = 0; n < s->on_rows; n++)
         s->potentials[n] = p_rate * (g->prices[n] - squares * y[n] * y[n]);
@@ -83,7 +83,7 @@ static double clip(double x)
 /* The answer is the mean of the points whose gradients are in the sum. */
 static bool report(saddle *s, double passes)
 {
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     em_axpy(b->rows, 1, s->at.p, s->total_p);
     if (em_check_is_due(b)) {
         em_scale(s->size, -2 * b->ground.whole.span / s->sum.weight, s->sum.prices, s->potentials);
@@ -93,7 +93,7 @@ static bool report(saddle *s, double passes)
     return em_monitor_step(b->monitor, passes);
 }
 
-em_status em_barycenter_mirror_prox(em_barycenter *b)
+em_status em_barycenter_mirror_prox(em_bracket *b)
 {
     saddle s;
     double *anchor = EM_NEW(b->monitor->ctx, double, b->count *(b->rows + b->cols));
@@ -130,7 +130,7 @@ static void area_convex_prox(saddle *s, const gradient *g)
     }
 }
 
-em_status em_dual_extrapolation(em_barycenter *b)
+em_status em_dual_extrapolation(em_bracket *b)
 {
     saddle s;
     EM_TRY(start(b, &s));

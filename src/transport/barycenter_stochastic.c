@@ -10,7 +10,7 @@
 #include <math.h>
 
 typedef struct {
-    em_barycenter *b;
+    em_bracket *b;
     em_rng rng;
     double *p, *total_p, *g, *total_g;
     double *counted; /* for each measure, the steps that total_g holds */
@@ -33,7 +33,7 @@ static void catch_up(descent *d, size_t k, double steps)
 
 static void step(descent *d, double steps, double p_rate, double g_rate)
 {
-    const em_barycenter *b = d->b;
+    const em_bracket *b = d->b;
     const em_cost *cost = &b->ground.whole;
     size_t rows = b->rows, cols = b->cols, k = draw_index(&d->rng, b->count, b->w);
     size_t any = em_rng_below(&d->rng, rows), likely = draw_index(&d->rng, rows, d->p);
@@ -49,7 +49,7 @@ static void step(descent *d, double steps, double p_rate, double g_rate)
     em_transport_kernels()->clip(cols, cost->span / 2, g);
 }
 
-em_status em_barycenter_stochastic(em_barycenter *b, uint64_t seed)
+em_status em_barycenter_stochastic(em_bracket *b, uint64_t seed)
 {
     em_monitor *monitor = b->monitor;
     size_t rows = b->rows, size = b->count * b->cols;

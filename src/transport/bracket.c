@@ -5,23 +5,23 @@
 #include "transport/plan.h"
 #include "transport/transport.h"
 
-void em_offer_barycenter(em_barycenter *b, double value, const double *x)
+void em_offer_barycenter(em_bracket *b, double value, const double *x)
 {
     if (em_monitor_upper(b->monitor, em_value_at_mass(value, b->mass, b->reg)))
         em_normalise(b->rows, x, b->x);
 }
 
-void em_offer_lower_bound(em_barycenter *b, double value)
+void em_offer_lower_bound(em_bracket *b, double value)
 {
     em_monitor_lower(b->monitor, em_value_at_mass(value, b->mass, b->reg));
 }
 
-void em_weighted_mean(const em_barycenter *b, const double *rows, double *out)
+void em_weighted_mean(const em_bracket *b, const double *rows, double *out)
 {
     em_matvec(EM_TRANSPOSED, b->count, b->rows, 1, rows, b->w, 0, out);
 }
 
-void em_bound_by_columns(em_barycenter *b, const double *g)
+void em_bound_by_columns(em_bracket *b, const double *g)
 {
     em_hard_transform(&b->ground, EM_TO_ROWS, b->count, g, b->on_rows);
     em_weighted_mean(b, b->on_rows, b->work);
@@ -31,13 +31,13 @@ void em_bound_by_columns(em_barycenter *b, const double *g)
     em_offer_lower_bound(b, lower);
 }
 
-void em_bound_by_rows(em_barycenter *b, const double *f)
+void em_bound_by_rows(em_bracket *b, const double *f)
 {
     em_hard_transform(&b->ground, EM_TO_COLUMNS, b->count, f, b->on_columns);
     em_bound_by_columns(b, b->on_columns);
 }
 
-em_status em_bound_by_transport(em_barycenter *b, const double *x)
+em_status em_bound_by_transport(em_bracket *b, const double *x)
 {
     em_context *ctx = b->monitor->ctx;
     const em_scratch *mark = ctx->scratch;
@@ -59,7 +59,7 @@ em_status em_bound_by_transport(em_barycenter *b, const double *x)
     return EM_OK;
 }
 
-bool em_check_is_due(em_barycenter *b)
+bool em_check_is_due(em_bracket *b)
 {
     int64_t iteration = b->monitor->iterations + 1;
     if (iteration < b->next_check && iteration != b->monitor->rule.max_iterations)

@@ -14,31 +14,31 @@ typedef struct {
     double *x;                           /* the best so far */
     double *on_rows, *on_columns, *work; /* count by rows, count by cols, rows + cols */
     int64_t next_check;
-} em_barycenter;
+} em_bracket;
 
 /* Reports the value, at mass 1, of a feasible point whose marginal is a multiple of x. */
-void em_offer_barycenter(em_barycenter *b, double value, const double *x);
-void em_offer_lower_bound(em_barycenter *b, double value);
+void em_offer_barycenter(em_bracket *b, double value, const double *x);
+void em_offer_lower_bound(em_bracket *b, double value);
 
 /* The lower bound without entropy that any potentials give, one row for each measure. */
-void em_bound_by_columns(em_barycenter *b, const double *g);
-void em_bound_by_rows(em_barycenter *b, const double *f);
+void em_bound_by_columns(em_bracket *b, const double *g);
+void em_bound_by_rows(em_bracket *b, const double *f);
 
 /* Solves the transport from x to each measure exactly. The cost must be formed. */
-em_status em_bound_by_transport(em_barycenter *b, const double *x);
+em_status em_bound_by_transport(em_bracket *b, const double *x);
 
 /* For bounds that cost more than an iteration: true at ever longer intervals, and in the last
  * iteration that the budget allows. */
-bool em_check_is_due(em_barycenter *b);
+bool em_check_is_due(em_bracket *b);
 
 /* out = sum_k w_k (row k of `rows`) */
-void em_weighted_mean(const em_barycenter *b, const double *rows, double *out);
+void em_weighted_mean(const em_bracket *b, const double *rows, double *out);
 
 /* The methods. Each stops when the monitor says so, or when it can do no more. */
-em_status em_barycenter_in_order(em_barycenter *b);
-em_status em_barycenter_interior(em_barycenter *b);
-em_status em_barycenter_mirror_prox(em_barycenter *b);
-em_status em_dual_extrapolation(em_barycenter *b);
-em_status em_barycenter_stochastic(em_barycenter *b, uint64_t seed);
+em_status em_barycenter_in_order(em_bracket *b);
+em_status em_barycenter_interior(em_bracket *b);
+em_status em_barycenter_mirror_prox(em_bracket *b);
+em_status em_dual_extrapolation(em_bracket *b);
+em_status em_barycenter_stochastic(em_bracket *b, uint64_t seed);
 
 #endif

@@ -19,13 +19,18 @@ void em_ibp_set_reg(em_ibp *s, double reg)
     em_transport_kernels()->logarithm(s->b->count * s->b->cols, s->b->q, reg, 0, s->reg_log);
 }
 
-/* With x held, the projection on the rows is Sinkhorn's. A point without mass keeps a potential so
- * low that its row of the plan is 0. */
+/* A point without mass gets a finite potential, so low that its part of the plan is 0. */
+static double log_mass(double mass)
+{
+    return mass > 0 ? log(mass) : 2 * CUTOFF;
+}
+
+/* With x held, the projection on the rows is Sinkhorn's. */
 static void aim_at_held(em_ibp *s)
 {
-    const em_barycenter *b = s->b;
+    const em_bracket *b = s->b;
     for (size_t i = 0; i < b->rows; i++)
-        s->image[i] += s->reg * (b->held[i] > 0 ? log(b->held[i]) : CUTOFF - 100);
+        s->image[i] += s->reg * log_mass(b->held[i]);
     memcpy(s->mean, b->held, b->rows * sizeof *s->mean);
     s->lower += em_dot(b->rows, b->held, s->f);
 }
@@ -33,7 +38,7 @@ static void aim_at_held(em_ibp *s)
 void em_ibp_sweep(em_ibp *s)
 {
     const em_transport_table *kernels = em_transport_kernels();
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     size_t rows = b->rows, cols = b->cols;
     em_soft_transform(&b->ground, EM_TO_COLUMNS, b->count, s->f, s->g, NULL);
     s->lower = -s->reg * s->entropy;
@@ -60,7 +65,7 @@ void em_ibp_sweep(em_ibp *s)
 
 static double cost_of_plans(const em_ibp *s)
 {
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     double total = 0;
     for (size_t k = 0; k < b->count; k++) {
         em_soft_transform(&b->ground, EM_TO_COLUMNS, 1, s->f + k * b->rows, b->on_columns, b->work);
@@ -71,7 +76,7 @@ static double cost_of_plans(const em_ibp *s)
 
 static void bound_entropic(em_ibp *s)
 {
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     double upper = s->lower + em_rounding_price(s->error, b->ground.whole.span, s->reg,
                                                 (double)b->rows * (double)b->cols);
     for (size_t k = 0; k < b->count; k++) {
@@ -86,7 +91,7 @@ static void bound_entropic(em_ibp *s)
 
 static void bound_unregularised(em_ibp *s)
 {
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     em_bound_by_rows(b, s->f);
     if ((double)b->rows * (double)b->cols <= SMALL_COST && em_ground_form(&b->ground) == EM_OK)
         em_bound_by_transport(b, s->mean);
@@ -115,7 +120,7 @@ static em_status plain_ibp(em_ibp *s)
 
 static void write_answer(em_ibp *s, em_barycenter_problem *answer)
 {
-    const em_barycenter *b = s->b;
+    const em_bracket *b = s->b;
     if (s->reg != b->reg) { /* a budget ran out on the way down */
         em_ibp_set_reg(s, b->reg);
         em_ibp_sweep(s);
@@ -125,10 +130,12 @@ static void write_answer(em_ibp *s, em_barycenter_problem *answer)
     for (size_t i = 0; answer->f && i < b->count * b->rows; i++)
         answer->f[i] = s->f[i] + b->reg * log(b->mass);
     if (answer->g)
-        memcpy(answer->g, s->g, b->count * b->cols * sizeof *s->g);
+        em_soft_transform(&b->ground, EM_TO_COLUMNS, b->count, s->f, answer->g, NULL);
+    for (size_t j = 0; answer->g && j < b->count * b->cols; j++)
+        answer->g[j] += b->reg * log_mass(b->q[j]);
 }
 
-em_status em_entropic_barycenter(em_barycenter *b, em_barycenter_method method,
+em_status em_entropic_barycenter(em_bracket *b, em_barycenter_method method,
                                  em_barycenter_problem *answer)
 {
     em_context *ctx = b->monitor->ctx;
@@ -159,7 +166,7 @@ em_status em_entropic_barycenter(em_barycenter *b, em_barycenter_method method,
     return ctx->status;
 }
 
-double em_softmax_marginals(em_barycenter *b, const double *f, const double *g, double *row_sums,
+double em_softmax_marginals(em_bracket *b, const double *f, const double *g, double *row_sums,
                             double *column_sums)
 {
     const em_transport_table *kernels = em_transport_kernels();

@@ -6,7 +6,7 @@
 #include "transport/bracket.h"
 
 typedef struct {
-    em_barycenter *b;
+    em_bracket *b;
     double reg;      /* the present one, which need not be that of the problem */
     double *reg_log; /* reg log q */
     double entropy;  /* of the measures, weighted */
@@ -31,13 +31,13 @@ em_status em_fast_ibp(em_ibp *s);
 
 /* Without reg it takes one from tol, and brackets the unregularised value. With reg it sets the
  * answer's potentials and cost. */
-em_status em_entropic_barycenter(em_barycenter *b, em_barycenter_method method,
+em_status em_entropic_barycenter(em_bracket *b, em_barycenter_method method,
                                  em_barycenter_problem *answer);
 
 /* The row and column sums of the plans exp((f + g - C) / reg), each scaled to mass 1. Returns the
  * weighted mean of reg log (their mass). Leaves the transforms of g and f in b->on_rows and
  * b->on_columns. */
-double em_softmax_marginals(em_barycenter *b, const double *f, const double *g, double *row_sums,
+double em_softmax_marginals(em_bracket *b, const double *f, const double *g, double *row_sums,
                             double *column_sums);
 
 #endif

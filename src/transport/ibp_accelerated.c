@@ -25,7 +25,7 @@ static em_status start(em_ibp *s, dual *d)
     return EM_OK;
 }
 
-static double block_product(const em_barycenter *b, size_t n, const double *u, const double *v)
+static double block_product(const em_bracket *b, size_t n, const double *u, const double *v)
 {
     double total = 0;
     for (size_t k = 0; k < b->count; k++)
@@ -35,14 +35,14 @@ static double block_product(const em_barycenter *b, size_t n, const double *u, c
 
 static double product(const dual *d, const double *u, const double *v)
 {
-    const em_barycenter *b = d->s->b;
+    const em_bracket *b = d->s->b;
     return block_product(b, b->rows, u, v) +
            block_product(b, b->cols, u + d->on_rows, v + d->on_rows);
 }
 
 static void centre(const dual *d, double *f)
 {
-    em_barycenter *b = d->s->b;
+    em_bracket *b = d->s->b;
     em_weighted_mean(b, f, b->work);
     for (size_t k = 0; k < b->count; k++)
         em_axpy(b->rows, -1, b->work, f + k * b->rows);
@@ -51,7 +51,7 @@ static void centre(const dual *d, double *f)
 /* Returns phi up to a constant, and sets the gradient. */
 static double evaluate(dual *d, const double *point)
 {
-    em_barycenter *b = d->s->b;
+    em_bracket *b = d->s->b;
     size_t on_columns = d->size - d->on_rows;
     em_combine(on_columns, 1, point + d->on_rows, 1, d->s->reg_log, d->g);
     double value = em_softmax_marginals(b, point, d->g, d->gradient, d->gradient + d->on_rows);
@@ -64,7 +64,7 @@ static double evaluate(dual *d, const double *point)
 /* Minimises phi over one block of the point that was evaluated last. */
 static void project(const dual *d, bool rows, double *point)
 {
-    const em_barycenter *b = d->s->b;
+    const em_bracket *b = d->s->b;
     if (rows) {
         memcpy(point, b->on_rows, d->on_rows * sizeof *point);
         centre(d, point);

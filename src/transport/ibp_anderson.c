@@ -33,7 +33,7 @@ static void move_to(climber *c, const double *f)
 static void anderson_step(climber *c)
 {
     em_ibp *s = c->s;
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     double lower = s->lower;
     em_combine(c->size, 1 / s->reg, s->image, -1 / s->reg, s->f, c->step);
     em_transport_kernels()->root(b->rows, s->mean, b->work);
@@ -53,7 +53,7 @@ static void anderson_step(climber *c)
 static bool newton_direction(climber *c)
 {
     const em_ibp *s = c->s;
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     size_t rows = b->rows, cols = b->cols;
     double *ridge = b->work, *g = b->work + rows;
     for (size_t k = 0; k < b->count; k++) {
@@ -94,7 +94,7 @@ static double try_length(void *data, double length, double *error)
 static void newton_step(climber *c)
 {
     em_ibp *s = c->s;
-    const em_barycenter *b = s->b;
+    const em_bracket *b = s->b;
     move_to(c, s->image);
     if (!newton_direction(c))
         return;
@@ -108,7 +108,7 @@ static void newton_step(climber *c)
 
 static em_status consider_newton(climber *c)
 {
-    em_barycenter *b = c->s->b;
+    em_bracket *b = c->s->b;
     double rows = (double)b->rows, cols = (double)b->cols, sweep = 0;
     for (size_t k = 0; k < b->ground.axes; k++)
         sweep += rows * (30 + (double)b->ground.axis[k].cost->cols);
@@ -125,7 +125,7 @@ static em_status consider_newton(climber *c)
 /* Without reg, a stage ends when the marginals' error is a small part of the gap. */
 static bool stage_is_solved(const em_ibp *s)
 {
-    const em_barycenter *b = s->b;
+    const em_bracket *b = s->b;
     if (b->reg > 0)
         return s->reg > b->reg && s->error <= STAGE_ERROR;
     return s->error * b->ground.whole.span <= s->reg / 4 && s->reg > 1e-9 * b->ground.whole.range;
@@ -133,7 +133,7 @@ static bool stage_is_solved(const em_ibp *s)
 
 em_status em_anderson_ibp(em_ibp *s)
 {
-    em_barycenter *b = s->b;
+    em_bracket *b = s->b;
     em_context *ctx = b->monitor->ctx;
     climber c = {.s = s, .radius = EM_FIRST_RADIUS, .size = b->count * b->rows};
     c.step = EM_NEW(ctx, double, c.size);

@@ -201,3 +201,19 @@ em_status em_transport_exactly(em_context *ctx, em_transport *problem)
     EM_TRY(em_monitor_start(ctx, &(em_stop_rule){.tol = 1e-6}, &monitor));
     return em_transport_solve(&monitor, problem);
 }
+
+em_status em_plan_of_potentials(em_context *ctx, const em_transport *problem)
+{
+    size_t rows = problem->cost.rows, cols = problem->cost.cols;
+    double *a = EM_NEW(ctx, double, 2 * (rows + cols)), mass = em_sum(rows, problem->a);
+    EM_TRY(ctx->status);
+    em_normalise(rows, problem->a, a);
+    em_normalise(cols, problem->b, a + rows);
+    for (size_t i = 0; i < rows; i++)
+        em_transport_kernels()->gibbs(cols, problem->cost.entries + i * cols,
+                                      problem->f[i] - problem->reg * log(mass), problem->g,
+                                      1 / problem->reg, -700, problem->plan + i * cols);
+    em_round_plan(rows, cols, a, a + rows, problem->plan, a + rows + cols);
+    em_scale(rows * cols, mass, problem->plan, problem->plan);
+    return EM_OK;
+}

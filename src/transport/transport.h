@@ -20,6 +20,9 @@ em_status em_transport_solve(em_monitor *monitor, em_transport *problem);
 /* The same to optimality, for use inside another method. */
 em_status em_transport_exactly(em_context *ctx, em_transport *problem);
 
+/* Writes the plan exp((f + g - C) / reg), rounded to the marginals. It may replace the cost. */
+em_status em_plan_of_potentials(em_context *ctx, const em_transport *problem);
+
 /* What a problem of total `mass` is worth, when at mass 1 it is worth `value`. */
 double em_value_at_mass(double value, double mass, double reg);
 

@@ -68,7 +68,7 @@ local function blurred(name, inputs)
       return transport.barycenter { measures = given.measures, cost = given.cost, grid = given.grid, reg = given.reg }.x
     end,
     agree = function(ours, theirs)
-      local apart = (ours - em.array(theirs)):norm(1)
+      local apart = (ours - em.array(setmetatable(theirs, nil))):norm(1)
       return apart <= 1e-7, ("%g apart"):format(apart)
     end,
   }

@@ -116,6 +116,18 @@ describe("entropic transport", function()
     near(solve { a = case.a, b = case.b, cost = case.cost, reg = case.reg }.plan, result.plan, 1e-7)
   end)
 
+  it("works axis by axis on a large grid, with empty cells", function()
+    local rng, grid = em.rng(7), { em.linspace(0, 1, 21), em.linspace(0, 2, 20) }
+    local a, b, cost = em.max(rng:normal(420), 0), em.max(rng:normal(420), 0), em.transport.cost { grid = grid }
+    a, b = 3 * a / a:sum(), 3 * b / b:sum()
+    local dense, separable = solve { a = a, b = b, cost = cost, reg = 0.004 }, solve { a = a, b = b, grid = grid, reg = 0.004 }
+    assert.is_nil(rawget(separable, "plan"))
+    near(dense.value, separable.value, dense.gap + separable.gap)
+    near(dense.cost, separable.cost, 1e-6)
+    near(0, em.abs(dense.plan - separable.plan):sum(), 1e-6)
+    near(a, separable.plan:sum(2), 1e-13)
+  end)
+
   it("converges at every reg, shape and unit, and nears the exact cost", function()
     local rng = em.rng(3)
     for trial = 1, 60 do

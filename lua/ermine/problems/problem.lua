@@ -16,6 +16,7 @@ local types = require "ermine.types"
 ---@field average string?
 ---@field prox string? the prox that suits it
 ---@field interpolation_step number?
+---@field erm_exponent number? that of the sample average, where the family knows it
 ---@field M2 number? M in the 2-norm
 ---@field linear boolean? the loss is linear in x
 ---@field rows integer? the size of a finite population

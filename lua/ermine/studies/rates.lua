@@ -60,6 +60,8 @@ function THEOREMS.erm(problem, few)
   local c = problem.constants
   if problem.hints.rule == "interpolation" then
     return THEOREMS.interpolation(problem, few)
+  elseif problem.hints.erm_exponent then
+    return problem.hints.erm_exponent, nil
   elseif c.gamma then
     return 2 * (c.gamma - 1) / c.gamma, product(c.lambda, 2, c.growth_mu, -2 / c.gamma, problem.d, 1)
   elseif c.strong_mu then

@@ -51,6 +51,16 @@ function ground.grid_size(grid)
 end
 
 ---@param grid em.Array[]
+---@return number
+function ground.grid_range(grid)
+  local range = 0
+  for _, axis in ipairs(grid) do
+    range = range + (axis:max() - axis:min()) ^ 2
+  end
+  return range
+end
+
+---@param grid em.Array[]
 ---@return em.Array points one to a row
 function ground.grid_points(grid)
   local size, before, columns = ground.grid_size(grid), 1, {}

@@ -20,10 +20,17 @@ local Transport = solver.class(
   end
 )
 
--- A plan that the solver had no need to form is formed when first read.
+-- On a large grid, entropic transport works axis by axis. A small reg needs Newton steps, and so the
+-- matrix, unless the grid is huge.
+local LARGE_GRID, HUGE_GRID, SMALL_REG = 400, 5000, 1e-4
+
+---A plan that the solver had no need to form is formed when first read.
+---@type table<table, fun(): em.Array>
+local unformed = setmetatable({}, { __mode = "k" })
+
 function Transport.__index(result, key)
   if key == "plan" then
-    result.plan = result.moves:dense()
+    result.plan = unformed[result]()
     return result.plan
   end
 end
@@ -62,7 +69,37 @@ local function on_a_line(o, a, b)
     rows = #a, cols = #b, i = result.from:slice(1, count), j = result.to:slice(1, count), v = result.mass:slice(1, count),
   }
   result.cost, result.from, result.to, result.mass = result.value, nil, nil, nil
+  unformed[result] = function() return result.moves:dense() end
   return result
+end
+
+---Transport is the barycenter problem of the one measure b, with x held at a.
+---@param o table
+---@param a em.Array
+---@param b em.Array
+---@return table
+local function on_a_grid(o, a, b)
+  local result = core.barycenter(o, b:reshape(1, #b), em.ones(1), a)
+  local points, f, g = ground.grid_points(o.grid), result.f:copy(), result.g:copy()
+  a, b = a:copy(), b:copy()
+  unformed[result] = function() return core.gibbs_plan(ground.cost(points, points, o), f, g, o.reg, a, b) end
+  return result
+end
+
+---@param o table
+---@return table
+local function solve(o)
+  local a, b = marginals(o)
+  if o.grid and #o.grid > 1 and o.reg > 0
+    and #a > (o.reg >= SMALL_REG * ground.grid_range(o.grid) and LARGE_GRID or HUGE_GRID) then
+    return on_a_grid(o, a, b)
+  end
+  local x = o.x or o.grid and ground.grid_points(o.grid)
+  o.x, o.y = x, o.y or x
+  if x and x.cols == 1 and o.y.cols == 1 and o.reg == 0 and (o.power or 2) >= 1 then
+    return on_a_line(o, a, b)
+  end
+  return core.transport(o, a, b, o.cost or ground.cost(x, o.y, o), o.reg)
 end
 
 schema.define {
@@ -89,17 +126,7 @@ print(moved, moved.plan)]],
       errors.fail("%s goes with the points x", o.y and "y" or "power")
     end
     o.y = o.y or o.x
-    local a, b = marginals(o)
-    if o.grid then
-      o.x = ground.grid_points(o.grid)
-      o.y = o.x
-    end
-    local result
-    if o.x and o.x.cols == 1 and o.y.cols == 1 and o.reg == 0 and (o.power or 2) >= 1 then
-      result = on_a_line(o, a, b)
-    else
-      result = core.transport(o, a, b, o.cost or ground.cost(o.x, o.y, o), o.reg)
-    end
+    local result = solve(o)
     result.reg = o.reg
     return solver.result(Transport, result)
   end,
