@@ -99,14 +99,16 @@ function schedules.restarts(request)
   local mu = o.mu or needed(problem.constants.growth_mu, "growth_mu", "mu")
     * problem.d ^ (-gamma * math.max(0, 0.5 - 1 / (problem.domain.p or 2)))
   local M, r0, stages = gradient_size(request), o.radius or first_radius(request), {}
-  local count = gamma == 1 and math.max(1, math.min(left // (2 * M / mu) ^ 2, 60, left))
+  -- Below gamma = 2 the later stages are too short to catch up with a trial that has fallen behind.
+  local margin = 2 ^ math.max(0, 2 - gamma)
+  local count = gamma == 1 and math.max(1, math.min(left // (margin * M / mu) ^ 2, 60, left))
   while left > 0 do -- from the last stage backwards
     local n, r
     if count then
       n, r = left // (count - #stages), r0 / 2 ^ (count - #stages - 1)
     else
       n = math.ceil((1 - 2 ^ (-2 * (gamma - 1) / gamma)) * left)
-      r = (M / (mu * math.sqrt(n))) ^ (1 / (gamma - 1))
+      r = (margin * M / (mu * math.sqrt(n))) ^ (1 / (gamma - 1))
       if r >= r0 then
         n, r = left, r0
       end

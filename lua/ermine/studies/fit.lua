@@ -46,7 +46,10 @@ local function verdict(self)
     return ("%s agrees with the theory's %.3g."):format(measured, self.theory)
   end
   local halves = self.halves and (" (%.2f on its first half, %.2f on its second)"):format(table.unpack(self.halves)) or ""
-  if self.exponent < self.theory then
+  if self.theory == 0 and self.exponent > 0 then
+    return ("%s is above the theory's 0, which leaves out logarithms: one shows as a small exponent that falls "
+      .. "along the window%s."):format(measured, halves)
+  elseif self.exponent < self.theory then
     return ("%s is below the theory's %.3g, a worst-case limit: the window%s is short of it, or the problem is easier.")
       :format(measured, self.theory, halves)
   end

@@ -17,7 +17,14 @@ local function levels(problems)
   for _, problem in ipairs(problems) do
     plateau = math.max(plateau, problem:excess(problem.start))
     if problem.solution then
-      rounding = math.max(rounding, math.abs(problem:excess(problem.solution * (1 - 1e-13))))
+      local function short_by(share)
+        return math.abs(problem:excess(problem.solution * (1 - share)))
+      end
+      -- A solver that compares values finds a smooth minimum to half the digits only.
+      rounding = math.max(rounding, short_by(1e-13), math.min(short_by(1e-8), 1e-16 * plateau))
+    end
+    if problem.constants.gamma == 1 then -- the excess is then a distance, and restarts stop halving it here
+      rounding = math.max(rounding, 1e-16 * plateau)
     end
   end
   return plateau, rounding
