@@ -108,8 +108,8 @@ static void push_witness(lua_State *L, const em_ratio *ratio, const em_witness *
 /* search_ratio(native, request) -> what was found; it has no `x` if no point gives a ratio */
 static int search_ratio(lua_State *L)
 {
-    static const char *const kinds[] = {"lipschitz", "pl",     "growth", "smoothness",
-                                        "curvature", "spread", NULL};
+    static const char *const kinds[] = {"lipschitz",  "value",     "pl",     "growth",
+                                        "smoothness", "curvature", "spread", NULL};
     static const char *const subjects[] = {"risk", "loss", "sample", NULL};
     luaL_checktype(L, REQUEST, LUA_TTABLE);
     em_context *ctx = em_lua_context(L);

@@ -53,6 +53,15 @@ static em_reading read_excess(const em_ratio *ratio, const double *x, bool with_
     return (em_reading){.excess = excess, .rounding = 8 * DBL_EPSILON * size + 1e-290};
 }
 
+static em_reading value(const em_ratio *ratio, const double *x, double *slope)
+{
+    em_reading reading = read_excess(ratio, x, slope != NULL);
+    reading.cost = reading.ratio = reading.excess / ratio->power;
+    if (slope)
+        em_scale(dimension(ratio), 1 / ratio->power, ratio->work, slope);
+    return reading;
+}
+
 static em_reading pl(const em_ratio *ratio, const double *x, double *slope)
 {
     size_t d = dimension(ratio);
@@ -60,7 +69,8 @@ static em_reading pl(const em_ratio *ratio, const double *x, double *slope)
     em_reading reading = read_excess(ratio, x, true);
     double square = em_dot(d, g, g);
     reading.ratio = square / (2 * reading.excess);
-    reading.cost = reading.excess <= 1e6 * reading.rounding ? INFINITY : log(reading.ratio + 1e-100);
+    reading.cost =
+        reading.excess <= 1e6 * reading.rounding ? INFINITY : log(reading.ratio + 1e-100);
     if (slope) {
         em_scale(d, -1 / reading.excess, g, slope);
         add_bend(ratio, x, g, 2 / square, slope);
@@ -79,16 +89,13 @@ static em_reading growth(const em_ratio *ratio, const double *x, double *slope)
     reading.ratio = reading.excess / pow(reading.distance, ratio->power);
     /* A floor under the logarithm, that does not depend on whether the gradient was read. */
     double lifted = fabs(reading.excess) + 8 * DBL_EPSILON * ratio->offset + 1e-290;
-    reading.cost = reading.excess < -reading.rounding ? -1e4 + reading.excess / (1 + lifted)
-                                                      : log(lifted);
-    reading.cost -= ratio->power * log(reading.distance);
+    reading.cost = log(lifted) - ratio->power * log(reading.distance);
     double pull = keep_in_range(ratio, 50, &reading) - ratio->power;
-    if (isnan(reading.excess))
-        reading.cost = NAN;
-    else if (reading.distance == 0)
+    if (reading.distance == 0)
         reading.cost = INFINITY;
     if (slope)
-        em_combine(d, 1 / lifted, g, pull / reading.distance, away, slope);
+        em_combine(d, copysign(1 / lifted, reading.excess), g, pull / reading.distance, away,
+                   slope);
     return reading;
 }
 
@@ -148,7 +155,8 @@ static double spread(const em_ratio *ratio, const double *points, em_reading *re
     em_scale(n, -1, subject->losses, w);
     em_subject_losses(subject, points + d);
     em_axpy(n, 1, subject->losses, w);
-    double mean = em_sum(n, w) / (double)n, scale = sqrt(em_squared_deviation(n, w, mean)) + DBL_MIN;
+    double mean = em_sum(n, w) / (double)n,
+           scale = sqrt(em_squared_deviation(n, w, mean)) + DBL_MIN;
     for (size_t k = 0; k < n; k++) {
         double centred = (w[k] - mean) / scale;
         w[k] = __builtin_powi(centred, (int)ratio->power - 1);
@@ -192,6 +200,7 @@ em_reading em_ratio_read(const em_ratio *ratio, const double *points, double *sl
     if (slope)
         em_fill((1 + em_ratio_is_of_pair(ratio)) * dimension(ratio), 0, slope);
     em_reading reading = ratio->kind == EM_LIPSCHITZ ? lipschitz(ratio, points, slope)
+                         : ratio->kind == EM_VALUE   ? value(ratio, points, slope)
                          : ratio->kind == EM_PL      ? pl(ratio, points, slope)
                          : ratio->kind == EM_GROWTH  ? growth(ratio, points, slope)
                                                      : of_pair(ratio, points, slope);

@@ -7,6 +7,7 @@
 
 typedef enum {
     EM_LIPSCHITZ,  /* largest |g(x)|_q */
+    EM_VALUE,      /* least excess / power */
     EM_PL,         /* least |g(x)|_2^2 / (2 excess) */
     EM_GROWTH,     /* least excess / distance^power */
     EM_SMOOTHNESS, /* largest |g(y) - g(x)|_q / |y - x|_p; from here on, ratios of a pair */
@@ -19,7 +20,7 @@ typedef struct {
     em_subject *subject;
     double p, power;
     double least;
-    double offset;    /* the size of what was subtracted to get the excess, which sets its rounding */
+    double offset; /* the size of what was subtracted to get the excess, which sets its rounding */
     double near, far; /* distances outside these are penalised */
     double size;      /* the region's radius in the 2-norm */
     double unit;      /* a typical curvature, since that ratio has no logarithm */
@@ -43,7 +44,8 @@ static inline bool em_ratio_is_of_pair(const em_ratio *ratio)
     return ratio->kind >= EM_SMOOTHNESS;
 }
 
-/* `points` is x, then y for a pair. `slope` is as long and gets the cost's gradient, unless NULL. */
+/* `points` is x, then y for a pair. `slope` is as long and gets the cost's gradient, unless NULL.
+ */
 em_reading em_ratio_read(const em_ratio *ratio, const double *points, double *slope);
 
 #endif

@@ -53,7 +53,8 @@ static void consider(hunt *self)
     copy(self, &self->trial, self->best + k);
 }
 
-/* Probe number k: toward a corner, an axis, the diagonal or anywhere; all the way, or part of it. */
+/* Probe number k: toward a corner, an axis, the diagonal or anywhere; all the way, or part of it.
+ */
 static void choose_point(hunt *self, size_t k, double *x)
 {
     em_search *search = &self->search;
@@ -208,7 +209,8 @@ static em_status change_draw(hunt *self, candidate *found)
     size_t worst = found->draw;
     double cost = found->reading.cost;
     copy(self, found, &self->trial);
-    for (self->trial.draw = 0; self->trial.draw < self->ratio->subject->sample.n; self->trial.draw++) {
+    for (self->trial.draw = 0; self->trial.draw < self->ratio->subject->sample.n;
+         self->trial.draw++) {
         read_at(self, &self->trial);
         if (self->trial.reading.cost < cost) {
             cost = self->trial.reading.cost;

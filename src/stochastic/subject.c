@@ -66,8 +66,8 @@ void em_subject_gradient(em_subject *subject, const double *x, double *gradient)
         em_broadcast(problem->d, x, sample->x);
         const double *draws = em_sample_bundle(sample, subject->chosen - lane);
         em_extract(problem->d,
-                   problem->family->gradient(problem, sample->x, draws, scale, sample->buffer), lane,
-                   gradient);
+                   problem->family->gradient(problem, sample->x, draws, scale, sample->buffer),
+                   lane, gradient);
         em_scale(problem->d, scale[lane], gradient, gradient);
     }
 }

@@ -11,7 +11,7 @@ typedef struct {
     const em_problem *problem;
     em_subject_kind kind;
     em_sample sample;
-    size_t chosen; /* the draw of EM_OF_LOSS */
+    size_t chosen;            /* the draw of EM_OF_LOSS */
     double *losses, *weights; /* one for each draw */
     double *spare;
 } em_subject;

@@ -19,7 +19,8 @@ describe("em.sweep", function()
       grid = { b = { "x", "y" }, a = em.array { 1, 2 }, c = { double = function(x) return 2 * x end } },
       trials = 2,
       run = function(point, _, trial)
-        return { sum = point.c(point.a) + trial, text = point.b .. "!", odd = trial == 1, rare = point.a == 2 and 7 or nil }
+        return { sum = point.c(point.a) + trial, text = point.b .. "!", odd = trial == 1,
+          rare = point.a == 2 and 7 or nil }
       end,
     }
     assert.same({ 1, 1, 1, 1, 2, 2, 2, 2 }, f.a:totable())

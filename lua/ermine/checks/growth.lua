@@ -3,7 +3,6 @@ local check = require "ermine.checks.check"
 local errors = require "ermine.errors"
 local fit = require "ermine.studies.fit"
 local frame = require "ermine.frame"
-local overlay = require "ermine.plot.overlay"
 local problems = require "ermine.problems.problem"
 local schema = require "ermine.schema"
 local sets = require "ermine.sets"
@@ -38,10 +37,18 @@ local function locate_solutions(o)
 end
 
 ---@param o table
+---@param x em.Array
+---@return em.Array
+local function nearest_solution(o, x)
+  return o.nearest and o.nearest(x:copy()) or o.solutions and o.solutions:project(x) or o.anchor:copy()
+end
+
+---@param o table
 ---@param request table
 ---@return table
 local function search(o, request)
-  request.ratio, request.from_anchor, request.offset = "growth", true, math.abs(o.problem.optimum or 0)
+  request.ratio, request.from_anchor = request.ratio or "growth", true
+  request.offset = math.abs(o.problem.optimum or 0)
   return check.search(o, request)
 end
 
@@ -76,12 +83,24 @@ local function extend(o, profile, count)
   end
 end
 
----The largest distance in the domain: under so high a power, nothing else counts.
+---Sets `extent`, the largest distance in the domain. Then makes sure of the solution: one that was
+---typed or computed to a few digits would bend the profile.
 ---@param o table
----@return number
-local function extent(o)
-  local found = check.search(o, { ratio = "growth", power = 1e6, starts = 1, near = 0, far = math.huge })
-  return found.x and found.distance or errors.fail "every point tried is a solution, so there is no growth to measure"
+local function survey(o)
+  local farthest = search(o, { power = 1e6, starts = 1 }) -- under so high a power, only distance counts
+  o.extent = farthest.distance or errors.fail "every point tried is a solution, so there is no growth to measure"
+  local lowest = search(o, { ratio = "value", power = 1e-6 * math.abs(farthest.excess) + 1e-100, hints = o.anchor,
+    starts = 1, probes = 96 })
+  local moved = lowest.x and (lowest.x - nearest_solution(o, lowest.x)):norm(o.p)
+  if not moved or lowest.excess >= -CLEAR * lowest.rounding or moved < 1e-7 * o.extent then
+    return
+  elseif moved > 0.01 * o.extent or o.solutions or o.nearest then
+    errors.fail("the solution is no minimiser: the value is lower by %.3g at distance %.3g from it, at %s",
+      -lowest.excess, moved, lowest.x)
+  end
+  o.anchor = lowest.x
+  table.insert(o.notes, ("The solution was refined by a move of %.3g, which lowers the value by %.3g."):format(moved,
+    -lowest.excess))
 end
 
 ---@param profile table[]
@@ -125,7 +144,7 @@ end
 local function witness(o, point, gamma)
   return {
     x = point.x,
-    solution = o.nearest and o.nearest(point.x:copy()) or o.solutions and o.solutions:project(point.x) or o.anchor:copy(),
+    solution = nearest_solution(o, point.x),
     distance = point.distance,
     excess = point.excess,
     ratio = gamma < math.huge and point.excess / point.distance ^ gamma or 0.0,
@@ -148,7 +167,7 @@ local function growth(o)
   check.begin(o)
   check.need_risk(o)
   locate_solutions(o)
-  o.extent = extent(o)
+  survey(o)
 
   local profile = {}
   local level = extend(o, profile, HALVINGS + math.min(math.max(math.log(o.extent, 2), 0), HALVINGS))
@@ -173,9 +192,7 @@ local function growth(o)
   local result = { gamma = gamma, exponent = fitted, witness = witness(o, point, gamma) }
   result.mu = point.excess > point.rounding and result.witness.ratio or 0.0
   result.constant, result.holds = result.mu, o.mu and not violates(o, point)
-  if point.excess < -CLEAR * point.rounding then
-    result.finding = ("The solution given is no minimiser: the witness lies %.3g below it."):format(-point.excess)
-  elseif result.mu == 0 then
+  if result.mu == 0 then
     result.finding = ("No growth: at distance %.3g the excess is zero, to rounding. If the minimiser is not unique, "
       .. "give the set of them as `solution`."):format(point.distance)
   else
@@ -219,50 +236,4 @@ schema.define {
     .. "`solution`, `distance`, `excess` and `ratio`",
   example = "print(em.check.growth{problem = em.problems.flat{d = 5}, gamma = 2, mu = 0.1})",
   run = growth,
-}
-
----@param self table
----@param overrides table
----@return table
-local function panel(self, overrides)
-  if not self.profile or #self.profile == 0 then
-    errors.fail "only a check of growth that found some has a profile to draw"
-  end
-  local distance, found = self.profile.distance, self.witness
-  local ends = schema.em.array { distance:min(), math.max(distance:max(), found.distance) }
-  local plot = {
-    { x = distance, y = self.profile.excess, style = "linespoints", label = "least excess found" },
-    xlabel = "distance r from the solutions", ylabel = "excess", logx = true, logy = true,
-  }
-  local function add_power(mu, style, prefix)
-    plot[#plot + 1] = mu and mu > 0 and { x = ends, y = mu * ends ^ self.gamma, style = style,
-      label = ("%s%.3g r^%.3g"):format(prefix, mu, self.gamma) } or nil
-  end
-  add_power(self.mu, "dashed", "")
-  add_power(self.claim, "dotted", "claimed: ")
-  plot[#plot + 1] = self.mu > 0 and { x = { found.distance }, y = { found.excess }, style = "points", width = 1.6,
-    color = "black", label = "witness" } or nil
-  return overlay(plot, overrides)
-end
-
-local OVERRIDES = { "options", types.table, "any options of em.plot, such as `title` or `file`", default = {} }
-local EXAMPLE = "local check = em.check.growth{problem = em.problems.flat{d = 3}}\n"
-
-schema.define {
-  name = "check:panel",
-  self = check.class,
-  summary = "The growth profile as a table for em.plot, to change or to place among `panels`.",
-  args = { OVERRIDES },
-  returns = "table",
-  example = EXAMPLE .. 'em.plot{panels = {check:panel{title = "flat"}}, file = "panels.svg"}',
-  run = panel,
-}
-
-schema.define {
-  name = "check:plot",
-  self = check.class,
-  summary = "Draws the growth profile on log axes, with the power law, any claim and the witness.",
-  args = { OVERRIDES },
-  example = EXAMPLE .. 'check:plot{file = "growth.svg"}',
-  run = function(self, overrides) return schema.em.plot(panel(self, overrides)) end,
 }

@@ -1,3 +1,4 @@
 require "ermine.checks.gradients"
 require "ermine.checks.growth"
 require "ermine.checks.noise"
+require "ermine.checks.profile"

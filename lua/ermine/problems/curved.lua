@@ -98,7 +98,7 @@ problem.family {
       domain = schema.em.box { lower = -3, upper = 3 },
       start = problem.leading(o.d, o.d, 3),
       constants = { L = 8.0, pl_mu = 0.17553, gamma = 2.0, growth_mu = 1 + math.sin(3) ^ 2 / 3 },
-      hints = { rule = "strongly_convex", mu = 0.175, k0 = 16 / 0.175, average = "second_half" },
+      hints = { rule = "strongly_convex", mu = 0.175, k0 = 16 / 0.175, average = "second_half", nonconvex = true },
     }
   end,
 }

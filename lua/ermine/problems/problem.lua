@@ -21,6 +21,7 @@ local types = require "ermine.types"
 ---@field linear boolean? the loss is linear in x
 ---@field rows integer? the size of a finite population
 ---@field other_metric boolean? the excess is not in the loss that is fitted
+---@field nonconvex boolean?
 ---@field infinite_variance boolean? so that no theorem applies
 
 ---@class em.Problem

@@ -26,7 +26,12 @@ function THEOREMS.constant(problem)
   return 2, product(c.M, 2, c.R, 2, problem.d, math.max(0, 1 - 2 / (problem.domain.p or 2)))
 end
 
-THEOREMS.regularized = THEOREMS.constant
+---No regulariser is strongly convex in a norm with p > 2, except at a cost in d.
+function THEOREMS.regularized(problem, few)
+  if (problem.domain.p or 2) <= 2 then
+    return THEOREMS.constant(problem, few)
+  end
+end
 
 ---With fewer draws than dimensions, a ball with p > 2 costs eps^-p and nothing for the dimension.
 function THEOREMS.power(problem, few)
@@ -72,6 +77,18 @@ function THEOREMS.erm(problem, few)
   return 2, product(c.M, 2, c.R, 2, problem.d, 1)
 end
 
+---What holds without convexity, under the Polyak-Lojasiewicz condition.
+local WITHOUT_CONVEXITY = { erm = true, strongly_convex = true }
+
+---@param problem em.Problem
+---@param name string?
+---@return em.Rate?
+local function theorem_for(problem, name)
+  local hints = problem.hints
+  local excluded = hints.infinite_variance or hints.other_metric or hints.nonconvex and not WITHOUT_CONVEXITY[name]
+  return not excluded and THEOREMS[name] or nil
+end
+
 ---The theory for the worst of `problems`, near sample size n.
 ---@param problems em.Problem[]
 ---@param method em.Method
@@ -85,7 +102,7 @@ function rates.at(problems, method, n, eps)
     widest = math.max(widest, problem.d)
   end
   for _, problem in ipairs(problems) do
-    local theorem = not problem.hints.infinite_variance and THEOREMS[method.guarantee(problem, n)]
+    local theorem = theorem_for(problem, method.guarantee(problem, n))
     if not theorem then
       return nil
     end
