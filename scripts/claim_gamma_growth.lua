@@ -1,5 +1,6 @@
 -- Equation (15): under gamma-growth N ~ eps^(-2 (gamma - 1) / gamma), and at a sharp minimum N is free of eps.
-local o = em.params { gamma = { 1.25, 1.5, 2.0, 3.0, 4.0, 6.0 }, d = 8, s = 0.5, trials = 400, tolerance = 0.1 }
+local o = em.params { gamma = { 1.25, 1.5, 2.0, 3.0, 4.0, 6.0 }, d = 8, s = 0.5, trials = 400,
+  tolerance = 0.05 }
 local methods = { online = em.online.restarted(), offline = em.offline.erm() }
 
 local rows = em.sweep { grid = { gamma = o.gamma }, run = function(point)
@@ -25,9 +26,10 @@ local exponents = { { x = gammas, y = 2 - 2 / gammas, style = "dashed", color = 
   title = "Exponent against growth", xlabel = "γ", ylabel = "exponent a in N ~ eps^-a" }
 local sizes = { title = "A sharp minimum", xlabel = "1 / eps", ylabel = "sample size N", logx = true, logy = true }
 for color, name in ipairs { "offline", "online" } do
-  local miss = em.abs(rows[name] - rows.theory):max()
-  print(("Verdict: the %s exponents %s (15): they differ from it by up to %.2f."):format(name,
-    miss <= o.tolerance and "follow" or "do NOT follow", miss))
+  local outside = em.max(rows[name .. "_low"] - rows.theory, rows.theory - rows[name .. "_high"]):max()
+  print(("Verdict: the %s exponents %s (15): they differ from it by up to %.2f, their intervals by up to %.2f."):format(
+    name, outside <= o.tolerance and "follow" or "do NOT follow", em.abs(rows[name] - rows.theory):max(),
+    math.max(outside, 0)))
   local part = sharp.table:where(function(row) return row.method == name end)
   print(("Verdict: at the sharp minimum the %s N %s: it goes from %g to %g over six digits."):format(name,
     part.low[#eps] > part.high[1] and "grows with 1 / eps" or "does not depend on eps", part.n[1], part.n[#eps]))

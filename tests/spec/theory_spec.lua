@@ -53,9 +53,10 @@ end)
 describe("a study's exponent", function()
   local erm, sgd, descent = em.offline.erm(), em.online.sgd(), em.online.mirror_descent()
 
+  -- Medians, since a higher quantile's margin shrinks as the worst coin widens, which biases the slope.
   local function fit(problem, method, first, last, trials)
     return em.learning_curve { problem = problem, methods = { m = method }, n = em.geomspace(first, last, 4),
-      trials = trials or 200, seed = 1 }.fits.m
+      sigma = 0.5, trials = trials or 200, seed = 1 }.fits.m
   end
 
   local coins, signs = {}, {}

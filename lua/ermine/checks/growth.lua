@@ -25,7 +25,7 @@ local function locate_solutions(o)
   local start = problem.solution or problem.start
   if type(given) == "function" then
     function o.nearest(x)
-      local nearest = given(x)
+      local nearest = o.solution(x)
       return types.vector.convert(nearest)
         or errors.fail("solution(x) must return a vector of finite numbers; got %s", errors.describe(nearest))
     end
