@@ -23,6 +23,8 @@ static em_parameters read_parameters(lua_State *L, int index)
                            .df = em_lua_number_field(L, index, "df", 0),
                            .eta = em_lua_number_field(L, index, "eta", 0),
                            .gamma = em_lua_number_field(L, index, "gamma", 0),
+                           .gamma_y = em_lua_number_field(L, index, "gamma_y", 0),
+                           .part = (int)em_lua_integer_field(L, index, "part", 0),
                            .mu = em_lua_number_field(L, index, "mu", 0),
                            .rho = em_lua_number_field(L, index, "rho", 0),
                            .vector = vector ? vector->data : NULL};

@@ -13,6 +13,8 @@ typedef struct {
     void *data;
     /* x lies in the set. The value may be infinite or NaN away from the start. */
     em_status (*evaluate)(void *data, const double *x, double *value, double *gradient);
+    double inexact;         /* how far a tangent may lie below f at its own point */
+    const char *not_convex; /* what to say then, if not the usual */
 } em_black_box;
 
 /* x holds a start in the set, and then the best point. The monitor gets the bounds, with |P| as

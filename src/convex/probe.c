@@ -65,9 +65,13 @@ static void check_convexity(em_probe *probe)
         to_last += probe->slope[i] * move;
         size += probe->largest_slope[i] * (fabs(probe->x[i]) + fabs(probe->best[i]));
     }
-    if (fmax(from_best - rise, rise - to_last) > 1e-6 * (size + fabs(probe->value) + fabs(rise)))
-        em_fail(probe->monitor->ctx, EM_INVALID,
-                "the loss is not convex, so no minimum can be certified; use an online method");
+    const char *message = probe->problem->not_convex;
+    if (fmax(from_best - rise, rise - to_last) >
+        1e-6 * (size + fabs(probe->value) + fabs(rise)) + probe->problem->inexact)
+        em_fail(probe->monitor->ctx, EM_INVALID, "%s",
+                message ? message
+                        : "the loss is not convex, so no minimum can be certified; use an online "
+                          "method");
 }
 
 bool em_probe_at(em_probe *probe, const double *y)

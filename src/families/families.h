@@ -11,6 +11,7 @@
     X(dataset)                                                                                     \
     X(feldman)                                                                                     \
     X(flat)                                                                                        \
+    X(noisy_game)                                                                                  \
     X(growth)                                                                                      \
     X(hidden)                                                                                      \
     X(hidden_max)                                                                                  \
@@ -18,6 +19,7 @@
     X(pl_sine)                                                                                     \
     X(rademacher)                                                                                  \
     X(regression)                                                                                  \
+    X(coupled)                                                                                     \
     X(strong)
 
 #define EM_DECLARE_FAMILY(name) EM_DECLARE_KERNELS(em_family, em_##name)

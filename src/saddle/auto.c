@@ -257,5 +257,6 @@ em_status em_game_auto(em_game *game)
         return solve_on_simplices(game, z);
     monitor->method = "pdhg";
     EM_TRY(em_game_pdhg(&(em_stage){game, game, em_monitor_target(monitor), 0}, z));
-    return em_monitor_done(monitor) ? monitor->ctx->status : em_game_level(game);
+    em_saddle saddle = em_game_as_saddle(game);
+    return em_saddle_level(&saddle);
 }

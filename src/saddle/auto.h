@@ -24,9 +24,6 @@ em_status em_game_tableau(const em_stage *stage, double nudge, double *z);
 /* For two simplices. Its memory is the square of the shorter side. */
 em_status em_game_interior(const em_stage *stage);
 
-/* Each side by itself, by the level method, which ill-conditioning does not slow. */
-em_status em_game_level(em_game *game);
-
 /* Counts an iteration that read this many entries, and says whether the whole game wants to stop.
  */
 bool em_stage_step(const em_stage *stage, double entries);

@@ -34,16 +34,21 @@ static double least_cost(const em_set *set, const double *cost, double *reply)
     return em_dot(set->d, cost, reply);
 }
 
+void em_bracket_offer_side(em_bracket *bracket, em_side side, const double *z, double bound)
+{
+    size_t at = bracket->at[side];
+    if ((side == EM_X ? em_monitor_upper : em_monitor_lower)(bracket->monitor, bound))
+        memmove(bracket->best + at, z + at, bracket->sets[side]->d * sizeof *z);
+}
+
 double em_bracket_offer(em_bracket *bracket, const double *z, const double level[2],
                         const double *field)
 {
     size_t n = bracket->at[EM_Y];
     double upper = level[EM_X] - least_cost(bracket->sets[EM_Y], field + n, bracket->reply);
     double lower = level[EM_Y] + least_cost(bracket->sets[EM_X], field, bracket->reply);
-    if (em_monitor_upper(bracket->monitor, upper))
-        memmove(bracket->best, z, n * sizeof *z);
-    if (em_monitor_lower(bracket->monitor, lower))
-        memmove(bracket->best + n, z + n, (bracket->size - n) * sizeof *z);
+    em_bracket_offer_side(bracket, EM_X, z, upper);
+    em_bracket_offer_side(bracket, EM_Y, z, lower);
     return upper - lower;
 }
 

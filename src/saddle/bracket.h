@@ -9,6 +9,17 @@
 typedef enum { EM_X, EM_Y } em_side;
 #define EM_EACH_SIDE(side) for (em_side side = EM_X; (side) <= EM_Y; (side)++)
 
+/* x minimises f, and y its negative. */
+static inline double em_side_sign(em_side side)
+{
+    return side == EM_X ? 1 : -1;
+}
+
+static inline em_side em_opponent(em_side side)
+{
+    return side == EM_X ? EM_Y : EM_X;
+}
+
 typedef struct {
     em_monitor *monitor;
     const em_set *sets[2];
@@ -26,6 +37,9 @@ em_status em_bracket_start(em_monitor *monitor, const em_set *x_set, const em_se
  * Offers both to the monitor and returns the gap between them. */
 double em_bracket_offer(em_bracket *bracket, const double *z, const double level[2],
                         const double *field);
+
+/* The same for one side, whose point in z does no worse than `bound` against any reply. */
+void em_bracket_offer_side(em_bracket *bracket, em_side side, const double *z, double bound);
 
 /* Prox functions for the two sides: entropy where it is wanted and suits, else Euclidean. A side's
  * share is the range R^2 of its prox function, which balances the two. */

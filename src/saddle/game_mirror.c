@@ -18,6 +18,21 @@ static double evaluate(void *data, const double *z, double *field)
     return em_dot(n, z, field) + em_dot(game->bracket.size - n, z + n, game->linear + n);
 }
 
+static void reply(void *data, em_side side, double *z)
+{
+    em_game *game = data;
+    size_t at = game->bracket.at[side];
+    double sign = em_side_sign(side), *cost = game->field + at;
+    em_game_product(game, side, z + game->bracket.at[em_opponent(side)], cost);
+    em_combine(game->rows[side].rows, sign, cost, sign, game->linear + at, cost);
+    em_lmo(game->bracket.sets[side], 1, cost, z + at);
+}
+
+em_saddle em_game_as_saddle(em_game *game)
+{
+    return (em_saddle){&game->bracket, game, evaluate, 1, .reply = reply};
+}
+
 static double estimate(void *data, const double *z, double *field)
 {
     sampler *s = data;
@@ -56,15 +71,16 @@ static em_status descend(const em_game *game, const em_saddle *saddle)
 
 em_status em_game_mirror_descent(em_game *game)
 {
-    return descend(game, &(em_saddle){&game->bracket, game, evaluate, NULL, 1});
+    em_saddle saddle = em_game_as_saddle(game);
+    return descend(game, &saddle);
 }
 
 em_status em_game_sampling(em_game *game, em_rng rng)
 {
     double size = (double)game->bracket.size, passes = em_game_passes(game, size);
     game->bracket.monitor->patience = passes * fmax(2e8 / (size + 100), 2e4);
-    return descend(game,
-                   &(em_saddle){&game->bracket, &(sampler){game, rng}, estimate, certify, passes});
+    return descend(game, &(em_saddle){&game->bracket, &(sampler){game, rng}, estimate, passes,
+                                      .certify = certify});
 }
 
 em_status em_game_mirror_prox(em_game *game, bool adaptive)
@@ -75,6 +91,6 @@ em_status em_game_mirror_prox(em_game *game, bool adaptive)
         em_game_coupling(game, blocks) * sqrt(blocks[EM_X].share * blocks[EM_Y].share);
     /* Where the sides are not coupled, any step will do. */
     em_prox_options options = {.step = 1 / fmax(smoothness, 1e-6), .adaptive = adaptive};
-    return em_saddle_mirror_prox(&(em_saddle){&game->bracket, game, evaluate, NULL, 1}, blocks,
-                                 options);
+    em_saddle saddle = em_game_as_saddle(game);
+    return em_saddle_mirror_prox(&saddle, blocks, options);
 }

@@ -13,6 +13,7 @@ typedef struct {
     em_tangents mean;
     double value, passes; /* f at the last point, and the work not yet counted */
     bool restarts, wants_restart;
+    em_monitor progress;
     int64_t started; /* the iteration of the last restart */
     double start_gap, *start;
 } prox_run;
@@ -53,7 +54,10 @@ static bool stop(void *data, const double *u, const double *G, double step)
     run->method.slack = 0.05 * em_monitor_gap(bracket->monitor);
     double passes = run->passes;
     run->passes = 0;
-    return em_monitor_step(bracket->monitor, passes) || run->wants_restart;
+    run->progress.value = bracket->monitor->value;
+    run->progress.lower = bracket->monitor->lower;
+    return em_monitor_step(bracket->monitor, passes) ||
+           (run->restarts && em_monitor_step(&run->progress, passes)) || run->wants_restart;
 }
 
 em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2],
@@ -64,18 +68,23 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
     prox_run run = {.saddle = saddle,
                     .method = {2, blocks, &run, field, stop, options.step,
                                options.adaptive ? 0x1p40 * options.step : 0, 0},
-                    .restarts = options.restarts,
+                    .restarts = options.start != NULL,
+                    .progress =
+                        em_monitor_inner(bracket->monitor, em_monitor_target(bracket->monitor), 0),
                     .start_gap = INFINITY,
                     .start = EM_NEW(ctx, double, bracket->size)};
     double *z = EM_NEW(ctx, double, bracket->size);
     EM_TRY(em_tangents_start(bracket, &run.mean));
     EM_EACH_SIDE (side)
         em_mirror_map(&blocks[side].mirror, z, run.start + bracket->at[side]);
+    if (options.start)
+        memcpy(run.start, options.start, bracket->size * sizeof *z);
+    run.progress.patience = 4000 + 40 * (double)bracket->size;
     do {
         memcpy(z, run.start, bracket->size * sizeof *z);
         run.mean.weight = 0;
         run.wants_restart = false;
         EM_TRY(em_mirror_prox(ctx, &run.method, z));
-    } while (run.wants_restart && !em_monitor_done(bracket->monitor));
+    } while (run.wants_restart && !run.progress.stalled && !em_monitor_done(bracket->monitor));
     return ctx->status;
 }

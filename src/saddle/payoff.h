@@ -15,17 +15,6 @@ typedef struct {
     double *field; /* at the pair last certified */
 } em_game;
 
-/* x minimises the payoff, and y its negative. */
-static inline double em_side_sign(em_side side)
-{
-    return side == EM_X ? 1 : -1;
-}
-
-static inline em_side em_opponent(em_side side)
-{
-    return side == EM_X ? EM_Y : EM_X;
-}
-
 static inline bool em_game_is_on_simplices(const em_game *game)
 {
     return game->bracket.sets[EM_X]->kind == EM_SIMPLEX &&
@@ -60,6 +49,9 @@ double em_game_passes(const em_game *game, double entries);
 /* Draws an index with a chance in proportion to |w|^power, for a power of 1 or 2. Sets `weight` to
  * w[index] over that chance; 0 if w is zero. */
 size_t em_game_draw(em_rng *rng, size_t count, const double *w, int power, double *weight);
+
+/* The game as a convex-concave function, with exact best replies. */
+em_saddle em_game_as_saddle(em_game *game);
 
 /* The named methods. The last two need simplices or Euclidean balls. */
 em_status em_game_mirror_descent(em_game *game);

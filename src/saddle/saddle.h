@@ -9,9 +9,11 @@ typedef struct {
     void *data;
     /* f(z) and the field (grad_x f, -grad_y f). A failure is left in the context. */
     double (*evaluate)(void *data, const double *z, double *field);
+    double passes; /* the cost of one evaluation */
+    /* Optional: replaces one side of z by its exact best reply to the other. */
+    void (*reply)(void *data, em_side side, double *z);
     /* Set if `evaluate` only estimates the field: offers the pair z to the bracket. */
     void (*certify)(void *data, const double *z);
-    double passes; /* the cost of one evaluation */
 } em_saddle;
 
 /* The weighted mean of pairs and of f's tangents at them, which bound f at the mean pair. */
@@ -43,10 +45,29 @@ em_status em_saddle_mirror_descent(const em_saddle *saddle, const em_block block
 typedef struct {
     double step; /* 1 / L for the blocks' shares, or a guess of it */
     bool adaptive;
-    bool restarts; /* also certifies single points, and goes on from the mean when that is better */
+    /* If set, it also certifies single points, restarts from the better of the last point and the
+     * mean, and gives way when progress is slow. */
+    const double *start;
 } em_prox_options;
 
 em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2],
                                 em_prox_options options);
+
+/* Replaces one side of z by its best reply to the other: exact if the saddle has `reply`, else
+ * found from z to about `accuracy`. `error` bounds what a better reply would gain. */
+em_status em_saddle_reply(const em_saddle *saddle, em_side side, double accuracy, double *z,
+                          double *error);
+
+/* Minimises each side's worst case in turn, by the level method, which neither kinks nor
+ * ill-conditioning slow. Does nothing if the monitor is done. */
+em_status em_saddle_level(const em_saddle *saddle);
+
+typedef enum { EM_SADDLE_AUTO, EM_SADDLE_MIRROR_DESCENT, EM_SADDLE_MIRROR_PROX } em_saddle_method;
+
+/* For a function of which nothing is known. The monitor's scale becomes the range of f over a few
+ * points. EM_INVALID if f proves not convex-concave; the caller asks the monitor about the gap. */
+em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method);
+
+#define EM_NOT_CONVEX_CONCAVE "the function is not convex in x and concave in y"
 
 #endif

@@ -4,7 +4,7 @@
 #define EM_PROBLEM_H
 
 #include "base/random.h"
-#include "geometry/mirror.h"
+#include "saddle/bracket.h"
 
 typedef struct em_problem em_problem;
 typedef struct em_sample em_sample; /* stochastic/sample.h */
@@ -38,12 +38,18 @@ typedef struct {
                           const double *plain_summary, double *plain_x);
     /* Optional, where no fold applies: a better way than em_sample_minimise, called like it. */
     em_status (*solve)(em_sample *sample, const em_goal *goal, double *plain_x);
+
+    /* A saddle has these too; see stochastic/saddle.h. `reply` is optional. */
+    double (*payoff)(const em_problem *problem, const double *z, double *field);
+    void (*reply)(const em_problem *problem, em_side side, double *z);
 } em_family;
 
 /* A family's parameters, under the names of its Lua constructor. */
 typedef struct {
     size_t k;
     double a, b, s, df, eta, gamma, mu, rho;
+    double gamma_y;
+    int part;             /* of a saddle's gap: 0 for all of it, 1 for x's, 2 for y's */
     const double *vector; /* d entries, such as the solution or a code */
     const struct em_population *dataset;
     const struct em_user *user;
@@ -77,6 +83,7 @@ struct em_problem {
     double *work;
     struct em_sampler *sampler; /* if set, draws in place of the law (trace/model.h) */
     em_cursor *cursor;
+    void *state; /* the family's own */
 };
 
 /* `trials` trials side by side from this one on; or, if that is 0, all lanes for this one. */

@@ -102,7 +102,7 @@ static em_status evaluate(void *sample, const double *x, double *value, double *
 em_status em_sample_minimise(em_sample *sample, const em_goal *goal, double *x)
 {
     em_context *ctx = sample->problem->ctx;
-    em_black_box objective = {&goal->mirror, goal->mu, goal->tilt, sample, evaluate};
+    em_black_box objective = {&goal->mirror, goal->mu, goal->tilt, sample, .evaluate = evaluate};
     em_monitor monitor;
     EM_TRY(em_goal_monitor(ctx, goal, &monitor));
     EM_TRY(em_minimise_black_box(&objective, &monitor, x));

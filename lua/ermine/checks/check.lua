@@ -68,6 +68,9 @@ end
 ---Fills in what the options leave to the problem: `p`, `seed`, `draw_seed` and `notes`.
 ---@param o table
 function check.begin(o)
+  if o.problem.sides then
+    errors.fail 'a saddle has one check, em.check.growth, with side = "x" or "y", or with neither for its gap'
+  end
   o.p, o.seed, o.notes = o.p or o.problem.domain.p or 2.0, runner.seed(o.seed), {}
   o.draw_seed = core.rng_split(core.rng(o.seed))
   if o.domain and (o.domain.d or o.problem.d) ~= o.problem.d then

@@ -4,6 +4,7 @@ local errors = require "ermine.errors"
 local fit = require "ermine.studies.fit"
 local frame = require "ermine.frame"
 local problems = require "ermine.problems.problem"
+local saddle_growth = require "ermine.saddle.growth"
 local schema = require "ermine.schema"
 local sets = require "ermine.sets"
 local types = require "ermine.types"
@@ -164,6 +165,7 @@ local function growth(o)
   if o.mu and not o.gamma then
     errors.fail "mu needs gamma: the claim is excess >= mu distance^gamma"
   end
+  saddle_growth.restrict(o)
   check.begin(o)
   check.need_risk(o)
   locate_solutions(o)
@@ -225,6 +227,7 @@ schema.define {
     { "solution", types.either(sets.type, types.callback, types.vector),
       "the minimiser, the set of them, or function(x) for the nearest one; by default the problem's", optional = true },
     { "radius", types.positive, "the largest distance to examine; by default all of the domain", optional = true },
+    saddle_growth.field,
     check.of_field("risk", "sample"),
     check.draws_field(1000),
     shared.p,

@@ -18,6 +18,7 @@ local types = require "ermine.types"
 ---@field interpolation_step number?
 ---@field erm_exponent number? that of the sample average, where the family knows it
 ---@field M2 number? M in the 2-norm
+---@field p number? the norm of a product domain, if its parts share one
 ---@field linear boolean? the loss is linear in x
 ---@field rows integer? the size of a finite population
 ---@field other_metric boolean? the excess is not in the loss that is fitted
@@ -34,6 +35,7 @@ local types = require "ermine.types"
 ---@field optimum number the least risk
 ---@field constants table<string, number>
 ---@field hints em.Hints
+---@field sides em.Sides? set for a saddle
 ---@field native table what src/bind/problem.c reads
 ---@field estimates table<number, number> M for each norm, where it had to be estimated
 local Problem = schema.class("problem", "A stochastic problem, with `d`, `domain`, `start`, `solution`, `optimum` "
@@ -100,7 +102,7 @@ function problem.family(spec)
       end
       local fields = spec.build(o)
       fields.name = problem.call_text(spec.name, spec.options, o)
-      fields.native.family = spec.name
+      fields.native.family = fields.native.family or spec.name
       fields.d = fields.d or o.d
       fields.domain = fields.domain or schema.em.ball { p = o.p }
       fields.solution = fields.solution or problem.leading(fields.d, 0, 0)
@@ -138,7 +140,7 @@ end
 ---@param of em.Problem
 ---@return number
 function problem.dual_exponent(of)
-  return 1 / (1 - 1 / (of.domain.p or 2))
+  return 1 / (1 - 1 / (of.domain.p or of.hints.p or 2))
 end
 
 ---Checks that a point lies in the problem's domain.
@@ -167,7 +169,7 @@ end
 schema.define {
   name = "problem:excess",
   self = Problem,
-  summary = "The exact excess risk of a point.",
+  summary = "The exact excess risk of a point; for a saddle, the duality gap.",
   formula = "F(x) - min F",
   args = { POINT },
   returns = "number",
@@ -183,17 +185,21 @@ schema.define {
   args = { POINT },
   returns = "number",
   example = "print(em.problems.regression{d = 2}:risk{0, 0})",
-  run = function(self, x) return excess(self, x) + self.optimum end,
+  run = function(self, x)
+    return self.sides and (core.saddle_payoff(self.native, x)) or excess(self, x) + self.optimum
+  end,
 }
 
 schema.define {
   name = "problem:risk_gradient",
   self = Problem,
-  summary = "The gradient of the risk at a point; a subgradient at a kink.",
+  summary = "The gradient of the risk at a point; a subgradient at a kink. For a saddle, its y part is negated.",
   args = { POINT },
   returns = "a vector",
   example = "print(em.problems.growth{d = 2}:risk_gradient{0.3, 0.4})",
-  run = function(self, x) return (select(2, core.excess(self.native, x, true))) end,
+  run = function(self, x)
+    return (select(2, (self.sides and core.saddle_payoff or core.excess)(self.native, x, true)))
+  end,
 }
 
 schema.define {

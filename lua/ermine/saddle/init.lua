@@ -1,1 +1,3 @@
+require "ermine.saddle.families"
 require "ermine.saddle.game"
+require "ermine.saddle.solve"

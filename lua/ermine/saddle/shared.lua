@@ -1,7 +1,9 @@
 -- What the solvers of games and saddles share: domains, default tolerances and printing.
 local errors = require "ermine.errors"
+local schema = require "ermine.schema"
 local sets = require "ermine.sets"
 local solver = require "ermine.solver"
+local types = require "ermine.types"
 
 ---@class em.SaddleSolution: em.Solution
 ---@field x em.Array against any y, it pays at most `value`
@@ -19,6 +21,51 @@ function shared.check_domain(name, set, d, source)
     errors.fail("%s has dimension %d, but %s", name, set.d, source)
   elseif sets.radius(set, d) == math.huge then
     errors.fail("%s is unbounded, so no duality gap is finite; give a ball, a simplex or a box with both ends", name)
+  end
+end
+
+---One value for both sides, or a list of two; always given as the list.
+---@param item em.Type
+---@return em.Type
+function shared.each_side(item)
+  local list = types.list_of(item)
+  return types.new(item.description .. ", or a pair {for x, for y}", "number|number[]", function(value)
+    local both = item.convert(value)
+    local pair = both and { both, both } or list.convert(value)
+    return pair and #pair == 2 and pair or nil
+  end)
+end
+
+shared.size_type = types.integer_in(1, 1 << 22)
+
+---The options that give the two sets.
+---@type table<string, em.Field>
+shared.fields = {
+  d = { "d", shared.each_side(shared.size_type), "the dimensions, unless the sets have their own", optional = true },
+  x_domain = { "x_domain", sets.type, "a bounded set" },
+  y_domain = { "y_domain", sets.type, "a bounded set" },
+}
+
+---The product of the two sets in `o`, after checking them.
+---@param o table
+---@return em.Set
+function shared.domain(o)
+  local product = { sizes = {} }
+  for k, name in ipairs { "x_domain", "y_domain" } do
+    local d = o.d and o.d[k] or o[name].d or errors.fail("d is missing, and %s has no dimension of its own", name)
+    shared.check_domain(name, o[name], d, "d gives " .. d)
+    product[k], product.sizes[k] = o[name], d
+  end
+  return schema.em.product(product)
+end
+
+---A user's gradient, which returns the derivatives in x and in y, as one vector.
+---@param gradient function?
+---@return function?
+function shared.joined(gradient)
+  return gradient and function(...)
+    local in_x, in_y = gradient(...)
+    return in_y and schema.em.concat { in_x, in_y } or in_x
   end
 end
 
@@ -49,7 +96,9 @@ end
 shared.class = solver.class(
   "saddle point",
   "x (pays at most value against any y), y (earns at least value - gap against any x)",
-  function(result) return { { "x", show(result.x) }, { "y", show(result.y) } } end
+  function(result)
+    return { { "x", show(result.x) }, { "y", show(result.y) }, result.note and { "note", result.note } }
+  end
 )
 
 return shared
