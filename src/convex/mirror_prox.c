@@ -35,7 +35,18 @@ static void prox(const em_monotone *problem, point from, const double *G, point 
                       to.z + at);
 }
 
-/* The Bregman distance of a from b, rounded up. */
+/* A lower bound on the Bregman distance that does not cancel when the points are close. */
+static double quadratic_bound(const em_set *set, const double *a, const double *b)
+{
+    if (set->kind != EM_SIMPLEX)
+        return em_squared_distance(set->d, a, b) / 2;
+    double sum = 0;
+    for (size_t i = 0; i < set->d; i++)
+        sum += a[i] == b[i] ? 0 : (a[i] - b[i]) * (a[i] - b[i]) / fmax(a[i], b[i]);
+    return set->radius * sum / 2;
+}
+
+/* The Bregman distance of a from b, rounded down. */
 static double divergence(const em_mirror *mirror, const double *a, const double *b,
                          const double *b_theta)
 {
@@ -46,7 +57,8 @@ static double divergence(const em_mirror *mirror, const double *a, const double 
     em_mirror_value(mirror, a, &at_a);
     em_mirror_value(mirror, b, &at_b);
     double rounding = 8 * DBL_EPSILON * (at_a + at_b + fabs(slope_a) + fabs(slope_b));
-    return at_a - at_b - (slope_a - slope_b) + rounding;
+    double distance = at_a - at_b - (slope_a - slope_b) - rounding;
+    return distance > 1e3 * rounding ? distance : fmax(distance, quadratic_bound(mirror->set, a, b));
 }
 
 /* The one inequality that the proof needs of a step; `change` is G(middle) - G(now). */

@@ -91,6 +91,31 @@ static em_status explore(const em_saddle *saddle, survey *found)
     return ctx->status;
 }
 
+static em_status run_method(const em_saddle *saddle, em_saddle_method method, const double *middle)
+{
+    em_monitor *monitor = saddle->bracket->monitor;
+    em_block blocks[2], euclidean[2];
+    EM_TRY(em_bracket_blocks(saddle->bracket, true, blocks));
+    if (method == EM_SADDLE_MIRROR_DESCENT)
+        return em_saddle_mirror_descent(saddle, blocks, (double[2]){0});
+    em_prox_options options = {1 / fmax(monitor->scale + monitor->floor, 1e-280), true,
+                               .pointwise = true};
+    if (method == EM_SADDLE_MIRROR_PROX)
+        return em_saddle_mirror_prox(saddle, blocks, options);
+
+    EM_TRY(em_bracket_blocks(saddle->bracket, false, euclidean));
+    options.gives_way = true;
+    options.start = middle;
+    EM_TRY(em_saddle_mirror_prox(saddle, euclidean, options));
+    /* Entropy keeps away from the boundary, where f may have no gradient. */
+    options.start = NULL;
+    if (!em_monitor_done(monitor) && (blocks[EM_X].mirror.prox == EM_PROX_ENTROPY ||
+                                      blocks[EM_Y].mirror.prox == EM_PROX_ENTROPY))
+        EM_TRY(em_saddle_mirror_prox(saddle, blocks, options));
+    em_monitor_switch(monitor, monitor->method);
+    return em_saddle_level(saddle);
+}
+
 em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method)
 {
     const em_bracket *bracket = saddle->bracket;
@@ -101,17 +126,7 @@ em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method)
     monitor->floor = 16 * DBL_EPSILON * fmax(fabs(found.low), fabs(found.high));
     monitor->patience = 4e5;
     monitor->method = method == EM_SADDLE_MIRROR_DESCENT ? "mirror_descent" : "mirror_prox";
-    em_block blocks[2];
-    EM_TRY(em_bracket_blocks(bracket, method != EM_SADDLE_AUTO, blocks));
-    em_prox_options options = {1 / fmax(monitor->scale + monitor->floor, 1e-280), true,
-                               method == EM_SADDLE_AUTO ? found.middle : NULL};
-    EM_TRY(method == EM_SADDLE_MIRROR_DESCENT
-               ? em_saddle_mirror_descent(saddle, blocks, (double[2]){0})
-               : em_saddle_mirror_prox(saddle, blocks, options));
-    if (method == EM_SADDLE_AUTO) {
-        em_monitor_switch(monitor, monitor->method);
-        EM_TRY(em_saddle_level(saddle));
-    }
+    EM_TRY(run_method(saddle, method, found.middle));
     if (monitor->lower > monitor->value + 1e-9 * monitor->scale + 100 * monitor->floor)
         return em_fail(monitor->ctx, EM_INVALID, EM_NOT_CONVEX_CONCAVE ": its bounds have crossed");
     return EM_OK;

@@ -12,7 +12,8 @@ typedef struct {
     em_monotone method;
     em_tangents mean;
     double value, passes; /* f at the last point, and the work not yet counted */
-    bool restarts, wants_restart;
+    em_prox_options options;
+    bool wants_restart;
     em_monitor progress;
     int64_t started; /* the iteration of the last restart */
     double start_gap, *start;
@@ -28,14 +29,15 @@ static bool field(void *data, const double *z, double *G)
            em_first_nonfinite(bracket->size, G, false) == bracket->size;
 }
 
-static void consider_restart(prox_run *run, const double *u, const double *G, double mean_gap)
+static void examine_last_point(prox_run *run, const double *u, const double *G, double mean_gap)
 {
     em_bracket *bracket = run->saddle->bracket;
     double level[2];
     em_tangent_levels(bracket, u, run->value, G, level);
     double last_gap = em_bracket_offer(bracket, u, level, G), gap = fmin(last_gap, mean_gap);
     int64_t total = bracket->monitor->iterations;
-    run->wants_restart = gap <= 0.2 * run->start_gap || total - run->started >= total / 2 + 20;
+    run->wants_restart = run->options.start &&
+                         (gap <= 0.2 * run->start_gap || total - run->started >= total / 2 + 20);
     if (!run->wants_restart)
         return;
     memcpy(run->start, mean_gap < last_gap ? run->mean.z : u, bracket->size * sizeof *u);
@@ -49,15 +51,16 @@ static bool stop(void *data, const double *u, const double *G, double step)
     em_bracket *bracket = run->saddle->bracket;
     em_tangents_add(bracket, &run->mean, step, u, run->value, G);
     double gap = em_bracket_offer(bracket, run->mean.z, run->mean.level, run->mean.field);
-    if (run->restarts)
-        consider_restart(run, u, G, gap);
+    if (run->options.pointwise)
+        examine_last_point(run, u, G, gap);
     run->method.slack = 0.05 * em_monitor_gap(bracket->monitor);
     double passes = run->passes;
     run->passes = 0;
     run->progress.value = bracket->monitor->value;
     run->progress.lower = bracket->monitor->lower;
     return em_monitor_step(bracket->monitor, passes) ||
-           (run->restarts && em_monitor_step(&run->progress, passes)) || run->wants_restart;
+           (run->options.gives_way && em_monitor_step(&run->progress, passes)) ||
+           run->wants_restart;
 }
 
 em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2],
@@ -68,7 +71,7 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
     prox_run run = {.saddle = saddle,
                     .method = {2, blocks, &run, field, stop, options.step,
                                options.adaptive ? 0x1p40 * options.step : 0, 0},
-                    .restarts = options.start != NULL,
+                    .options = options,
                     .progress =
                         em_monitor_inner(bracket->monitor, em_monitor_target(bracket->monitor), 0),
                     .start_gap = INFINITY,

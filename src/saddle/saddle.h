@@ -45,8 +45,9 @@ em_status em_saddle_mirror_descent(const em_saddle *saddle, const em_block block
 typedef struct {
     double step; /* 1 / L for the blocks' shares, or a guess of it */
     bool adaptive;
-    /* If set, it also certifies single points, restarts from the better of the last point and the
-     * mean, and gives way when progress is slow. */
+    bool pointwise; /* certify each point too, and not only their mean */
+    bool gives_way; /* stop when progress is slow, even under a budget */
+    /* If set, start here, and restart from the better of the last point and the mean. */
     const double *start;
 } em_prox_options;
 

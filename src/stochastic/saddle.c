@@ -120,8 +120,7 @@ em_status em_sample_saddle(em_sample *sample, const em_goal *goal, double *z)
     em_monitor monitor;
     em_bracket bracket;
     EM_TRY(em_goal_bracket(problem, goal, &monitor, &bracket));
-    bool is_entropic = goal->mu > 0 && goal->mirror.prox == EM_PROX_ENTROPY;
     EM_TRY(em_saddle_solve(&(em_saddle){&bracket, &self, empirical_payoff, .passes = 1},
-                           is_entropic ? EM_SADDLE_MIRROR_PROX : EM_SADDLE_AUTO));
+                           EM_SADDLE_AUTO));
     return em_goal_answer(&bracket, z);
 }

@@ -78,6 +78,7 @@ function problem.call_text(name, fields, values)
       local text = type(value) == "number" and ("%.6g"):format(value):gsub("inf", "math.huge")
         or type(value) == "string" and ("%q"):format(value)
         or type(value) == "boolean" and tostring(value)
+        or type(value) == "table" and #value == 2 and tonumber(value[2]) and ("{%g, %g}"):format(value[1], value[2])
         or "..."
       parts[#parts + 1] = ("%s = %s"):format(field[1], text)
     end
