@@ -3,7 +3,7 @@
 -- forgets it. An offline method, empirical risk minimisation (ERM), keeps all N samples
 -- and minimises their average loss. Does keeping them save samples?
 --
--- Try `d = 32`, and more noise `s`.
+-- Try `d = 16`, and more noise `s`.
 local d, s = 8, 0.5
 
 -- ## The same samples, used in two ways

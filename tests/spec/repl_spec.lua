@@ -101,13 +101,14 @@ describe("the REPL in a terminal", function()
     screen:await "em.ball{radius =$"
   end)
 
-  it("stops a loop, a coroutine, a study and half-typed input, and keeps its variables", function()
+  it("stops a loop, a coroutine, a solver, a study and half-typed input, and keeps its variables", function()
     local screen <close> = open_screen { "--jobs=2" }
     screen:await "em>$"
     screen:enter("local kept = 41", "41")
     for i, code in ipairs {
       "while true do end",
       "coroutine.wrap(function() while true do end end)()",
+      "em.game.solve{A = em.rng(1):normal(50, 50), method = 'mirror_descent', max_seconds = 60}",
       "em.trials{problem = em.problems.growth{d = 8, gamma = 2}, method = em.online.sgd(), n = 1e9, trials = 64}",
     } do
       screen:type(("print('go' .. %d) %s"):format(i, code), "Enter")

@@ -7,6 +7,7 @@ local flags = require "ermine.cli.flags"
 local lifetime = require "ermine.cli.lifetime"
 local protect = require "ermine.cli.protect"
 local settings = require "ermine.settings"
+local terminal = require "ermine.terminal"
 
 local VERSION = "0.1.0"
 
@@ -19,7 +20,8 @@ end
 
 local function list_scripts()
   for _, name in ipairs(bundled.names("scripts", "lua")) do
-    print(("%-22s %s"):format(name, summary(bundled.read("scripts/" .. name .. ".lua") or "")))
+    local lead, text = ("%-22s "):format(name), summary(bundled.read("scripts/" .. name .. ".lua") or "") or ""
+    print(terminal.columns() and terminal.wrap(text, lead) or lead .. text)
   end
 end
 
