@@ -9,6 +9,11 @@ local function finished(folder)
   return em.read.journal(folder.path .. "/j")
 end
 
+local function swept_rows(folder)
+  local rows = finished(folder)
+  return pcall(rows.column, rows, "kind") and #rows:where(function(row) return row.kind ~= "" end) or 0
+end
+
 local function lines(text)
   return select(2, (text or ""):gsub("\n", ""))
 end
@@ -56,7 +61,7 @@ describe("a journalled run", function()
         assert.is_true(status == 0 or status == 137 or status == 124, messages)
         -- The first row runs twice, and a resumed sweep checks one row.
         assert.is_true(lines(folder:read "log") <= ROWS - saved + 2)
-        local now = folder:read "j" and #finished(folder):where(function(row) return (row.kind or "") ~= "" end) or 0
+        local now = folder:read "j" and swept_rows(folder) or 0
         assert.is_true(now >= saved)
         saved, limit, kills = now, limit * 1.3, kills + (status == 0 and 0 or 1)
       until status == 0
