@@ -94,6 +94,7 @@ $(BUILD)/peers/bin/python: tests/bench/peers/requirements.txt
 	tools/peer-environment $(BUILD)/peers $<
 
 include tools/mpi.mk
+include tools/fuzz.mk
 include tools/install.mk
 include tools/lint.mk
 

@@ -3,8 +3,10 @@
 #include "base/context.h"
 
 #include <lauxlib.h>
+#include <math.h>
 #include <string.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LIBRARY_GRACE_INSTRUCTIONS = 10000, DEADLINE_MICROSECONDS = 700000 };
@@ -47,9 +49,30 @@ static void request_stop(int signal)
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = DEADLINE_MICROSECONDS}, NULL);
 }
 
+static timer_t timer;
+static bool has_timer;
+
+static void set_timer(double seconds)
+{
+    struct timespec delay = {(time_t)seconds, (long)(1e9 * fmod(seconds, 1))};
+    if (has_timer)
+        timer_settime(timer, 0, &(struct itimerspec){.it_value = delay}, NULL);
+}
+
+/* interrupt_after(seconds): a Ctrl-C after so much processor time, unless take_signal comes first.
+ * The hardening test ends long calls with it. */
+static int interrupt_after(lua_State *L)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGINT};
+    has_timer = has_timer || timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0;
+    set_timer(luaL_checknumber(L, 1));
+    return 0;
+}
+
 /* take_signal() -> the signal that asked to stop, if any. Work may go on after a SIGINT. */
 static int take_signal(lua_State *L)
 {
+    set_timer(0);
     if (!em_stop_signal)
         return 0;
     lua_pushinteger(L, em_stop_signal);
@@ -111,7 +134,9 @@ void em_catch_signals(lua_State *L)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     (void)signal(SIGXFSZ, SIG_IGN); /* a file over its size limit is a failed write, not a crash */
-    static const luaL_Reg functions[] = {
-        {"take_signal", take_signal}, {"survive_interrupts", survive_interrupts}, {0}};
+    static const luaL_Reg functions[] = {{"take_signal", take_signal},
+                                         {"interrupt_after", interrupt_after},
+                                         {"survive_interrupts", survive_interrupts},
+                                         {0}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -1,0 +1,156 @@
+-- Calls every public function with bad values in each place of its example, and prints what is wrong.
+-- Objects that come out are printed, and put to use in the example of a function that takes them.
+-- Run it in an empty folder with memory capped, as tests/spec/hardening_spec.lua does.
+package.path = arg[0]:gsub("harden/run.lua$", "?.lua;") .. package.path
+local core = require "ermine.core"
+local em = require "ermine"
+local host = require "ermine.host"
+local protect = require "ermine.cli.protect"
+local settings = require "ermine.settings"
+local values = require "harden.values"
+
+-- `seconds` is the processor time for all functions together; each gets an equal part of what is left.
+local o = em.params { only = "", seconds = 4.0, trace = "trace" }
+
+local CALL_SECONDS, STOP_SECONDS, TERMINATED = 0.01, 3, 143
+local LUA_FAULTS = { "attempt to ", "bad argument", "no integer representation", "stack overflow", "'for' ",
+  "invalid ", "table index is", "too many results", "assertion failed" }
+
+local say, trace, order = print, assert(io.open(o.trace, "w")), em.rng()
+local faults, made = {}, 0
+_G.print = function(value) return tostring(value) end
+settings.script, settings.jobs, settings.quiet = nil, 1, true
+trace:setvbuf "no"
+io.stdout:setvbuf "line"
+host.survive_interrupts()
+
+local function report(label, fault)
+  local kind = label:match "^%S+" .. fault:gsub("\n.*", ""):gsub("%d+", "")
+  if not faults[kind] then
+    faults[kind] = true
+    say(("FAULT %s: %s"):format(label, fault:gsub("\n.*", ""):sub(1, 200)))
+  end
+end
+
+-- An error should be the product's own, and not one that Lua raised inside the library.
+local function is_accident(message)
+  for _, words in ipairs(LUA_FAULTS) do
+    if message:find(words, 1, true) and (message:find "^ermine/" or words == "bad argument") then
+      return true
+    end
+  end
+  return false
+end
+
+local function claims_nan(result)
+  local fields = type(result) == "table" and rawget(result, "converged") and result or {}
+  return fields.value ~= fields.value or fields.gap ~= fields.gap
+end
+
+-- Returns the call's first result, if it ends well. Long calls are interrupted, as by Ctrl-C.
+local function try(label, public, arguments)
+  trace:seek "set"
+  trace:write(label, "\n")
+  local start, throws, result = core.cpu_seconds(), values.throws, nil
+  local status, message = protect(function()
+    host.interrupt_after(CALL_SECONDS)
+    result = public(table.unpack(arguments, 1, arguments.n))
+    tostring(result)
+  end)
+  made = made + 1
+  if status == TERMINATED then
+    os.exit(status)
+  end
+  if core.cpu_seconds() - start > STOP_SECONDS then
+    report(label, "it was slow to stop")
+  elseif status == 1 and is_accident(message) then
+    report(label, message)
+  elseif status <= 1 and values.throws > throws and not (message or ""):find(values.THROWN, 1, true) then
+    report(label, "the callback's error was lost: " .. tostring(message))
+  elseif status == 0 and claims_nan(result) then
+    report(label, "it converged to NaN")
+  end
+  return status == 0 and result or nil
+end
+
+-- Every place of a call: { name, position, key }, with a key if it is among the options.
+local function places(call)
+  local spec, list = call.spec, {}
+  local first = spec.self and 1 or 0
+  local options = spec.options and first + #(spec.args or {}) + 1
+  for position = 1, options or math.max(first + #(spec.args or {}), call.arguments.n) do
+    list[position] = { name = "#" .. position, position = position, is_options = position == options }
+  end
+  for _, field in ipairs(spec.options or {}) do
+    list[#list + 1] = { name = field[1], position = options, key = field[1] }
+  end
+  list[#list + 1] = spec.items and { name = "[1]", position = options, key = 1 } or nil
+  return list
+end
+
+local function valid_at(call, place)
+  local value = call.arguments[place.position]
+  if place.key then
+    return (value or {})[place.key]
+  end
+  return not place.is_options and value or nil
+end
+
+local function with(call, place, value)
+  local arguments = values.copy(call.arguments)
+  if place.key then
+    local options = values.copy(arguments[place.position] or {})
+    options[place.key], value = value, options
+  end
+  arguments[place.position], arguments.n = value, math.max(arguments.n, place.position)
+  return arguments
+end
+
+local calls, uses = require "harden.calls"(), {}
+for _, call in ipairs(calls) do
+  if not call.arguments then
+    report(call.name, "its example never calls it")
+    call.arguments = { n = 0 }
+  end
+  for _, place in ipairs(places(call)) do
+    local valid = valid_at(call, place)
+    local class = type(valid) ~= "string" and getmetatable(valid)
+    if class then
+      uses[class] = uses[class] or {}
+      table.insert(uses[class], { call = call, place = place })
+    end
+  end
+end
+
+local function spoil(call, place, bad)
+  local label = ("%s with %s = %s"):format(call.name, place.name, bad[1])
+  local result = try(label, call.public, with(call, place, bad[2]))
+  local users = type(result) ~= "string" and uses[getmetatable(result) or false]
+  if users then
+    local use = users[order:integer(1, #users)]
+    try(("%s, given to %s"):format(label, use.call.name), use.call.public, with(use.call, use.place, result))
+  end
+end
+
+local chosen, skipped, finish = {}, 0, core.cpu_seconds() + o.seconds
+for _, call in ipairs(calls) do
+  chosen[#chosen + 1] = call.name:find(o.only) and call or nil
+end
+for rank, position in ipairs(order:permutation(#chosen)) do
+  local call, cases = chosen[position], {}
+  for _, place in ipairs(places(call)) do
+    for _, bad in ipairs(values.instead_of(valid_at(call, place))) do
+      cases[#cases + 1] = { place, bad }
+    end
+  end
+  local start = core.cpu_seconds()
+  local deadline = start + (finish - start) / (#chosen - rank + 1)
+  for done, pick in ipairs(order:permutation(#cases)) do
+    spoil(call, table.unpack(cases[pick]))
+    if core.cpu_seconds() > deadline then
+      skipped = skipped + #cases - done
+      break
+    end
+  end
+end
+say(("%d functions, %d calls, %d more left out for time"):format(#chosen, made, skipped))
