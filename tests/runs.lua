@@ -11,6 +11,14 @@ local MPIRUN = {
   support.shell "id -u" == "0\n" and "--allow-run-as-root" or nil,
 }
 
+runs.SANITIZED = support.shell("cat /proc/$PPID/maps"):find "libasan" ~= nil
+
+-- Shell text after which a command cannot have more memory. The sanitizer needs all addresses, and has its own cap.
+function runs.memory_cap(megabytes)
+  return (runs.SANITIZED and "ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=%d"
+    or "ulimit -v %d000;"):format(megabytes // (runs.SANITIZED and 8 or 1))
+end
+
 local Folder = {}
 Folder.__index = Folder
 

@@ -20,14 +20,16 @@ schema.define {
   run = function(seed) return core.rng(runner.seed(seed)) end,
 }
 
+local size = types.integer_in(0, (1 << 31) - 1)
+
 ---@param name string
 ---@param summary string
 ---@param example string the arguments of an example call
 ---@param ... em.Field what comes before the sizes
 local function distribution(name, summary, example, ...)
   local args = { ... }
-  args[#args + 1] = { "n", types.count, "the length of a vector, or the rows of a matrix", optional = true }
-  args[#args + 1] = { "m", types.count, "the columns of a matrix", optional = true }
+  args[#args + 1] = { "n", size, "the length of a vector, or the rows of a matrix", optional = true }
+  args[#args + 1] = { "m", size, "the columns of a matrix", optional = true }
   schema.publish {
     name = "rng:" .. name,
     self = Rng,
@@ -53,7 +55,7 @@ schema.publish {
   name = "rng:permutation",
   self = Rng,
   summary = "The numbers 1 to n in random order.",
-  args = { { "n", types.count, "how many" } },
+  args = { { "n", size, "how many" } },
   returns = "a vector",
   example = "print(em.rng(1):permutation(5))",
   run = Rng.permutation,

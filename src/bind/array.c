@@ -19,7 +19,8 @@ typedef struct {
 
 static header *push_header(lua_State *L, size_t extra_bytes, int user_values)
 {
-    header *head = lua_newuserdatauv(L, sizeof *head + extra_bytes, user_values);
+    header *head = user_values ? lua_newuserdatauv(L, sizeof *head + extra_bytes, user_values)
+                               : em_lua_push_storage(L, sizeof *head + extra_bytes);
     head->mark = &MARK;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &MARK);
     lua_setmetatable(L, -2);
@@ -31,31 +32,13 @@ static void *align_up(void *start, size_t alignment)
     return (char *)start + (-(uintptr_t)start & (alignment - 1));
 }
 
-static int push_storage(lua_State *L)
-{
-    push_header(L, (size_t)lua_tointeger(L, 1), 0);
-    return 1;
-}
-
-/* Lua's own error for a failed allocation names neither the function nor the size. */
-static header *push_huge_header(lua_State *L, size_t bytes)
-{
-    luaL_checkstack(L, 2, NULL);
-    lua_pushcfunction(L, push_storage);
-    lua_pushinteger(L, (lua_Integer)bytes);
-    if (lua_pcall(L, 1, 1, 0) != LUA_OK)
-        em_lua_fail(L, "not enough memory for an array of %.3g GB", (double)bytes / 1e9);
-    return lua_touserdata(L, -1);
-}
-
 /* The entries sit inside the userdata, so that Lua's collector counts them. */
 em_array *em_lua_push_matrix(lua_State *L, size_t rows, size_t cols)
 {
     if (rows > MAX_ENTRIES || cols > MAX_ENTRIES || rows * cols > MAX_ENTRIES)
         em_lua_fail(L, "an array of %zu by %zu is over the limit of 2^31 - 1 entries", rows, cols);
     size_t bytes = rows * cols * sizeof(double);
-    header *head = bytes >= HUGE_ARRAY ? push_huge_header(L, ALIGNMENT + bytes)
-                                       : push_header(L, ALIGNMENT + bytes, 0);
+    header *head = push_header(L, ALIGNMENT + bytes, 0);
     head->array = (em_array){align_up(head + 1, ALIGNMENT), rows, cols, true};
     if (bytes >= HUGE_ARRAY) /* page faults would cost more than the arithmetic */
         (void)madvise(align_up(head, PAGE), bytes - PAGE, MADV_HUGEPAGE);

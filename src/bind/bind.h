@@ -24,6 +24,9 @@ em_context *em_lua_context(lua_State *L);
 /* Raises unless status is EM_OK. For EM_CALLBACK the error must be on top of the stack. */
 void em_lua_check(lua_State *L, const em_context *ctx, em_status status);
 
+/* Pushes a userdata whose size the user chose; if memory runs out, the error says for what. */
+void *em_lua_push_storage(lua_State *L, size_t bytes);
+
 /* New arrays, 64-byte aligned, with entries not yet set. Lua owns them. */
 em_array *em_lua_push_vector(lua_State *L, size_t size);
 em_array *em_lua_push_matrix(lua_State *L, size_t rows, size_t cols);

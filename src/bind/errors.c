@@ -29,6 +29,25 @@ void em_lua_check(lua_State *L, const em_context *ctx, em_status status)
         em_lua_fail(L, "%s", ctx->message);
 }
 
+static int allocate(lua_State *L)
+{
+    lua_newuserdatauv(L, (size_t)lua_tointeger(L, 1), 0);
+    return 1;
+}
+
+void *em_lua_push_storage(lua_State *L, size_t bytes)
+{
+    enum { SMALL = 1 << 20 };
+    if (bytes < SMALL)
+        return lua_newuserdatauv(L, bytes, 0);
+    luaL_checkstack(L, 2, NULL);
+    lua_pushcfunction(L, allocate);
+    lua_pushinteger(L, (lua_Integer)bytes);
+    if (lua_pcall(L, 1, 1, 0) != LUA_OK)
+        em_lua_fail(L, "not enough memory for an array of %.3g GB", (double)bytes / 1e9);
+    return lua_touserdata(L, -1);
+}
+
 static int close_context(lua_State *L)
 {
     em_release(luaL_checkudata(L, 1, CONTEXT_TYPE), NULL);

@@ -12,7 +12,7 @@ double em_increasing_root(double (*function)(double x, const double *data), cons
     for (;;) {
         double middle = 0.5 * (low + high);
         double value = function(middle, data);
-        if (middle <= low || middle >= high || value == 0)
+        if (!(low < middle && middle < high) || value == 0) /* NaN ends it too */
             return middle;
         *(value < 0 ? &low : &high) = middle;
     }

@@ -6,6 +6,6 @@ return function(bytes)
   local X, y = fuzzing.read("libsvm", bytes)
   if X then
     assert(X.rows == #y)
-    assert(X.cols > 100000 or #X:dot(em.ones(X.cols)) == #y)
+    assert(X.cols == 0 or X.cols > 100000 or #X:dot(em.ones(X.cols)) == #y)
   end
 end

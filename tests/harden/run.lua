@@ -13,11 +13,9 @@ local values = require "harden.values"
 local o = em.params { only = "", seconds = 4.0, trace = "trace" }
 
 local CALL_SECONDS, STOP_SECONDS, TERMINATED = 0.01, 3, 143
-local LUA_FAULTS = { "attempt to ", "bad argument", "no integer representation", "stack overflow", "'for' ",
-  "invalid ", "table index is", "too many results", "assertion failed" }
 
-local say, trace, order = print, assert(io.open(o.trace, "w")), em.rng()
-local faults, made = {}, 0
+local say, trace = print, assert(io.open(o.trace, "w"))
+local faults, examples, made = {}, {}, 0
 _G.print = function(value) return tostring(value) end
 settings.script, settings.jobs, settings.quiet = nil, 1, true
 trace:setvbuf "no"
@@ -32,19 +30,20 @@ local function report(label, fault)
   end
 end
 
--- An error should be the product's own, and not one that Lua raised inside the library.
+-- An error must be the product's own, which names a function, or else come from the example's code.
 local function is_accident(message)
-  for _, words in ipairs(LUA_FAULTS) do
-    if message:find(words, 1, true) and (message:find "^ermine/" or words == "bad argument") then
-      return true
-    end
-  end
-  return false
+  local place, rest = message:match "^([^\n]-):%d+: (.*)"
+  return not (rest and (rest:find "^[%w_ .:]+: " or examples[place]) or message:find(values.THROWN, 1, true))
+    or place and place:find "^ermine/"
+end
+
+local function has_nan(value)
+  return value ~= value or core.array_kind(value) and core.first_nonfinite(value, true)
 end
 
 local function claims_nan(result)
   local fields = type(result) == "table" and rawget(result, "converged") and result or {}
-  return fields.value ~= fields.value or fields.gap ~= fields.gap
+  return has_nan(rawget(fields, "value")) or has_nan(rawget(fields, "gap")) or has_nan(rawget(fields, "x"))
 end
 
 -- Returns the call's first result, if it ends well. Long calls are interrupted, as by Ctrl-C.
@@ -80,9 +79,10 @@ local function places(call)
   local options = spec.options and first + #(spec.args or {}) + 1
   for position = 1, options or math.max(first + #(spec.args or {}), call.arguments.n) do
     list[position] = { name = "#" .. position, position = position, is_options = position == options }
+    list[position].field = (spec.args or {})[position - first]
   end
   for _, field in ipairs(spec.options or {}) do
-    list[#list + 1] = { name = field[1], position = options, key = field[1] }
+    list[#list + 1] = { name = field[1], position = options, key = field[1], field = field }
   end
   list[#list + 1] = spec.items and { name = "[1]", position = options, key = 1 } or nil
   return list
@@ -108,6 +108,7 @@ end
 
 local calls, uses = require "harden.calls"(), {}
 for _, call in ipairs(calls) do
+  examples[call.name] = true
   if not call.arguments then
     report(call.name, "its example never calls it")
     call.arguments = { n = 0 }
@@ -122,9 +123,13 @@ for _, call in ipairs(calls) do
   end
 end
 
-local function spoil(call, place, bad)
+local function spoil(call, order, place, bad)
   local label = ("%s with %s = %s"):format(call.name, place.name, bad[1])
   local result = try(label, call.public, with(call, place, bad[2]))
+  if result ~= nil and bad[2] ~= nil and place.field and select(2, pcall(place.field[2].convert, bad[2])) == nil then
+    report(label, "it was accepted, but is not " .. place.field[2].description)
+  end
+  if os.getenv "NANS" and has_nan(result) and not bad[1]:lower():find "nan" and not bad[1]:find "inf" then report(label, "NaN") end
   local users = type(result) ~= "string" and uses[getmetatable(result) or false]
   if users then
     local use = users[order:integer(1, #users)]
@@ -136,17 +141,17 @@ local chosen, skipped, finish = {}, 0, core.cpu_seconds() + o.seconds
 for _, call in ipairs(calls) do
   chosen[#chosen + 1] = call.name:find(o.only) and call or nil
 end
-for rank, position in ipairs(order:permutation(#chosen)) do
+for rank, position in ipairs(em.rng():permutation(#chosen)) do
   local call, cases = chosen[position], {}
   for _, place in ipairs(places(call)) do
     for _, bad in ipairs(values.instead_of(valid_at(call, place))) do
       cases[#cases + 1] = { place, bad }
     end
   end
-  local start = core.cpu_seconds()
+  local order, start = em.rng(core.digest { settings.seed, call.name }), core.cpu_seconds()
   local deadline = start + (finish - start) / (#chosen - rank + 1)
   for done, pick in ipairs(order:permutation(#cases)) do
-    spoil(call, table.unpack(cases[pick]))
+    spoil(call, order, table.unpack(cases[pick]))
     if core.cpu_seconds() > deadline then
       skipped = skipped + #cases - done
       break

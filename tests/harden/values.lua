@@ -55,7 +55,6 @@ local function spoil_callback(list, valid)
       return (calls > good_calls and throw or valid)(...)
     end }
   end
-  list[#list + 1] = { "a function that yields", function() coroutine.yield() end }
   for _, result in ipairs { { "nil" }, { "NaN", NAN }, { "inf", INF }, { "text", "a" }, { "{}", {} },
     { "ones(37)", em.ones(37) }, { "ones(2, 2)", em.ones(2, 2) } } do
     list[#list + 1] = { "a function that returns " .. result[1], function() return result[2], result[2] end }

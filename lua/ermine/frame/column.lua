@@ -46,12 +46,15 @@ column.type = types.new("a vector, or a list of only numbers or only text", "em.
   elseif type(value) ~= "table" or getmetatable(value) then
     return nil
   end
-  local count = 0
+  local count, filled = 0, 0
   for key in pairs(value) do
     if math.type(key) ~= "integer" or key < 1 or key >= 1 << 31 then
       return nil, "got a table with other keys"
     end
-    count = key > count and key or count
+    count, filled = key > count and key or count, filled + 1
+  end
+  if count - filled > 1e7 then
+    return nil, ("it has %d gaps, over the limit of 1e7"):format(count - filled)
   end
   return column.from_list(value, count)
 end)
