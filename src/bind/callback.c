@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     em_model model;
     callback function;
-    em_recorded *scratch; /* NULL if the user gave the gradient */
+    em_recorded *scratch;
+    bool has_gradient; /* of the user's own */
     double *point, *draw, *gradient;
 } callback_model;
 
@@ -117,13 +118,14 @@ static double plain_value(void *model)
 static const double *plain_gradient(callback_model *self)
 {
     const callback *function = &self->function;
-    if (!self->scratch) {
+    if (self->has_gradient) {
         call_plain(self, "gradient", (em_shape){1, self->model.d, 1}, self->gradient);
         return self->gradient;
     }
     lua_State *L = push_field(function, "run");
     const em_tape *tape = &self->scratch->tape;
-    if (em_lua_record_call(L, &function->layout, false, self->point, self->draw, self->scratch)) {
+    if (em_lua_record_call(L, &function->layout, EM_THIS_CALL, self->point, self->draw,
+                           self->scratch)) {
         double *gradient = em_tape_value(tape, self->scratch->gradient);
         if (isnan(*em_tape_value(tape, self->scratch->value)))
             *gradient = NAN;
@@ -167,6 +169,26 @@ static const double *gradient_of(em_model *model, const double *point, const dou
     return buffer;
 }
 
+/* A function that branches only on the draw has a tape for each draw, which serves all points. */
+static bool add_values(em_model *model, size_t count, const double *points, const double *draw,
+                       double *sums)
+{
+    callback_model *self = (callback_model *)model;
+    const callback *function = &self->function;
+    for (size_t lane = 0; lane < EM_LANES && load_lane(self, lane, points, draw); lane++) {
+        lua_State *L = push_field(function, "run");
+        if (!em_lua_record_call(L, &function->layout, EM_ALL_POINTS, self->point, self->draw,
+                                self->scratch)) {
+            lua_pop(L, 1);
+            return false;
+        }
+        if (em_tape_add_values(function->ctx, &self->scratch->tape, self->scratch->value, count,
+                               points, sums) != EM_OK)
+            return false;
+    }
+    return true;
+}
+
 em_model *em_lua_callback_model(lua_State *L, em_context *ctx, int index, size_t lanes,
                                 em_cursor *cursor)
 {
@@ -175,18 +197,17 @@ em_model *em_lua_callback_model(lua_State *L, em_context *ctx, int index, size_t
     callback_model *self = EM_NEW(ctx, callback_model, 1);
     double *room = EM_NEW(ctx, double, 2 * d + draw_size);
     em_lua_check(L, ctx, ctx->status);
-    *self = (callback_model){.model = {d, draw_size, lanes, value_of, gradient_of},
+    *self = (callback_model){.model = {d, draw_size, lanes, value_of, gradient_of, add_values},
                              .function = function,
                              .point = room,
                              .draw = room + d,
                              .gradient = room + d + draw_size};
     int top = lua_gettop(L);
-    if (lua_getfield(L, index, "gradient") == LUA_TNIL) {
-        if (lua_getfield(L, index, "scratch") == LUA_TNIL)
-            em_lua_push_recorded(L);
-        self->scratch = lua_touserdata(L, -1);
-        lua_setfield(L, index, "scratch");
-    }
+    self->has_gradient = lua_getfield(L, index, "gradient") != LUA_TNIL;
+    if (lua_getfield(L, index, "scratch") == LUA_TNIL)
+        em_lua_push_recorded(L);
+    self->scratch = lua_touserdata(L, -1);
+    lua_setfield(L, index, "scratch");
     lua_settop(L, top);
     return &self->model;
 }

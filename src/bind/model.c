@@ -37,11 +37,11 @@ em_layout em_lua_check_layout(lua_State *L, em_context *ctx, int index)
     return layout;
 }
 
-bool em_lua_record_call(lua_State *L, const em_layout *layout, bool general, const double *point,
+bool em_lua_record_call(lua_State *L, const em_layout *layout, em_reach reach, const double *point,
                         const double *draw, em_recorded *recorded)
 {
     em_tape *tape = &recorded->tape;
-    em_recording recording = em_recording_on(tape, general);
+    em_recording recording = em_recording_on(tape, reach != EM_THIS_CALL);
     em_ref x = layout->d > 0 ? em_tape_input(tape, EM_BASE_POINT, layout->d, point, 1) : 0;
     luaL_checkstack(L, (int)layout->count + LUA_MINSTACK, "too many arguments");
     for (size_t k = 0, start = 0; k < layout->count; k++) {
@@ -49,7 +49,7 @@ bool em_lua_record_call(lua_State *L, const em_layout *layout, bool general, con
         size_t size = shape.rows * shape.cols;
         if (k < layout->point_count)
             em_lua_push_traced(L, &recording, em_tape_slice(tape, x, start, size), shape);
-        else if (general)
+        else if (reach == EM_ALL_INPUTS)
             em_lua_push_traced(L, &recording,
                                em_tape_input(tape, EM_BASE_DRAW, size, draw + start - layout->d, 1),
                                shape);
@@ -68,7 +68,7 @@ bool em_lua_record_call(lua_State *L, const em_layout *layout, bool general, con
     else
         tape->failure = "does not return a number";
     lua_pop(L, 1);
-    if (x && !tape->failure)
+    if (x && !tape->failure && reach != EM_ALL_POINTS)
         recorded->gradient = em_tape_gradient(tape, recorded->value, x);
     if (tape->failure)
         lua_pushstring(L, tape->failure);
@@ -119,7 +119,7 @@ static int record(lua_State *L)
         layout.draw_size > 0 ? em_lua_check_sized(L, 3, layout.draw_size, "the draw") : NULL;
     em_recorded *recorded = em_lua_push_recorded(L);
     lua_getfield(L, 1, "run");
-    if (em_lua_record_call(L, &layout, true, point, draw, recorded)) {
+    if (em_lua_record_call(L, &layout, EM_ALL_INPUTS, point, draw, recorded)) {
         uint64_t hash = em_hash(em_tape_hash(&recorded->tape), recorded->value);
         lua_pushinteger(L, (lua_Integer)hash);
         /* Lua's collector does not see the tape's memory. */

@@ -29,9 +29,12 @@ typedef struct {
 em_recorded *em_lua_push_recorded(lua_State *L);
 em_layout em_lua_check_layout(lua_State *L, em_context *ctx, int index);
 
-/* Records the function on top of the stack, with its gradient, and pops it. The draw is traced
- * only if `general`. If that fails, returns false and pushes the reason. */
-bool em_lua_record_call(lua_State *L, const em_layout *layout, bool general, const double *point,
+/* The inputs for which a tape must hold. */
+typedef enum { EM_THIS_CALL, EM_ALL_POINTS, EM_ALL_INPUTS } em_reach;
+
+/* Records the function on top of the stack, and pops it. A tape for all points is only for values,
+ * and has no gradient. If that fails, returns false and pushes the reason. */
+bool em_lua_record_call(lua_State *L, const em_layout *layout, em_reach reach, const double *point,
                         const double *draw, em_recorded *recorded);
 
 em_model *em_lua_callback_model(lua_State *L, em_context *ctx, int index, size_t lanes,

@@ -38,6 +38,7 @@ static em_oracle *check_oracle(lua_State *L)
     if (!self->oracle.problem)
         em_lua_fail(L, "this oracle's trial is over");
     self->ctx.status = EM_OK;
+    self->oracle.problem->cursor->host = L; /* it may be another coroutine by now */
     return &self->oracle;
 }
 

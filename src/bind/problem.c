@@ -1,9 +1,11 @@
 #include "bind/problem.h"
 
 #include "bind/erm.h"
+#include "bind/model.h"
 #include "bind/set.h"
 #include "families/dataset.h"
 #include "families/families.h"
+#include "families/user.h"
 
 const double *em_lua_check_sized(lua_State *L, int index, size_t size, const char *name)
 {
@@ -47,16 +49,54 @@ static const em_population *read_dataset(lua_State *L, em_context *ctx, int inde
     return dataset;
 }
 
+/* False unless the problem has a field `sampler`. */
+static bool read_user(lua_State *L, int index, em_problem *problem)
+{
+    int top = lua_gettop(L);
+    if (lua_getfield(L, index, "sampler") != LUA_TNIL) {
+        em_context *ctx = problem->ctx;
+        em_user *user = EM_NEW(ctx, em_user, 1);
+        em_lua_check(L, ctx, ctx->status);
+        problem->sampler = em_lua_check_sampler(L, ctx, -1, problem->cursor);
+        lua_getfield(L, index, "loss");
+        user->loss = em_lua_check_model(L, ctx, -1, EM_LANES, problem->cursor);
+        if (lua_getfield(L, index, "risk") != LUA_TNIL)
+            user->risk = em_lua_check_model(L, ctx, -1, 1, problem->cursor);
+        user->optimum = em_lua_number_field(L, index, "optimum", 0);
+        problem->slack = em_lua_number_field(L, index, "slack", 0);
+        problem->parameters.user = user;
+    }
+    lua_settop(L, top);
+    return problem->sampler;
+}
+
+void em_lua_check_trial(lua_State *L, const em_problem *problem, uint64_t seed, em_status status)
+{
+    const em_cursor *at = problem->cursor;
+    if (status == EM_CALLBACK && at->trial > 0 && lua_type(L, -1) == LUA_TSTRING &&
+        !em_stop_signal) {
+        lua_Integer trial = (lua_Integer)(at->trial + (at->side_by_side ? at->lane : 0));
+        lua_pushfstring(L, " (in trial %I; em.run replays it with n = %I, seed = %I, trial = %I)",
+                        trial, (lua_Integer)at->n, (lua_Integer)seed, trial);
+        lua_concat(L, 2);
+    }
+    em_lua_check(L, problem->ctx, status);
+}
+
 em_problem *em_lua_check_problem(lua_State *L, em_context *ctx, int index)
 {
     em_problem *problem = EM_NEW(ctx, em_problem, 1);
+    em_cursor *cursor = EM_NEW(ctx, em_cursor, 1);
     em_lua_check(L, ctx, ctx->status);
+    *cursor = (em_cursor){.host = L, .count = EM_LANES};
     problem->ctx = ctx;
+    problem->cursor = cursor;
     problem->d = (size_t)em_lua_integer_field(L, index, "d", 0);
     problem->parameters = read_parameters(L, index);
     problem->parameters.dataset = read_dataset(L, ctx, index);
     lua_getfield(L, index, "family");
-    problem->family = em_find_family(luaL_checkstring(L, -1));
+    problem->family =
+        read_user(L, index, problem) ? &em_user_family : em_find_family(luaL_checkstring(L, -1));
     luaL_argcheck(L, problem->family, index, "unknown family");
     lua_getfield(L, index, "domain");
     problem->domain = em_lua_check_set(L, ctx, lua_gettop(L), problem->d);
@@ -85,7 +125,8 @@ static int gradient_size(lua_State *L)
 {
     double q = luaL_checknumber(L, 2), size = 0;
     em_context *ctx = em_lua_context(L);
-    em_lua_check(L, ctx, em_gradient_size(em_lua_check_problem(L, ctx, 1), q, &size));
+    const em_problem *problem = em_lua_check_problem(L, ctx, 1);
+    em_lua_check_trial(L, problem, 0, em_gradient_size(problem, q, &size));
     lua_pushnumber(L, size);
     return 1;
 }

@@ -135,7 +135,8 @@ static int trials(lua_State *L)
 {
     bool scored = !lua_isnoneornil(L, 5);
     em_trials range = {(uint64_t)luaL_checkinteger(L, 3), (uint64_t)luaL_checkinteger(L, 4),
-                       (size_t)luaL_optinteger(L, 5, 1)};
+                       (size_t)luaL_optinteger(L, 5, 1),
+                       em_lua_boolean_field(L, 1, "keep_answers")};
     luaL_argcheck(L, range.count <= EM_LANES, 5, "more trials than lanes");
     size_t count = lua_rawlen(L, 2), rows = 0;
     em_context *ctx = em_lua_context(L);
@@ -149,8 +150,10 @@ static int trials(lua_State *L)
         rows += learners[i]->size_count;
     }
     double *x = em_lua_push_vector(L, problem->d)->data;
-    double *excess = scored ? em_lua_push_matrix(L, rows, range.count)->data : NULL;
-    em_lua_check(L, ctx, em_run_trials(problem, &range, learners, count, excess, x));
+    size_t width = range.count * (range.keep_answers ? problem->d : 1);
+    double *excess = scored ? em_lua_push_matrix(L, rows, width)->data : NULL;
+    em_lua_check_trial(L, problem, range.seed,
+                       em_run_trials(problem, &range, learners, count, excess, x));
     return 1;
 }
 

@@ -141,3 +141,14 @@ em_status em_minimise_black_box(const em_black_box *problem, em_monitor *monitor
     em_release(monitor->ctx, mark);
     return status;
 }
+
+em_status em_minimise_on(const em_set *set,
+                         em_status (*evaluate)(void *, const double *, double *, double *),
+                         void *data, em_monitor *monitor, double *x)
+{
+    em_mirror mirror;
+    const double *tilt = EM_NEW(monitor->ctx, double, set->d);
+    EM_TRY(monitor->ctx->status);
+    EM_TRY(em_mirror_init(monitor->ctx, set, EM_PROX_EUCLID, 1, &mirror));
+    return em_minimise_black_box(&(em_black_box){&mirror, 0, tilt, data, evaluate}, monitor, x);
+}

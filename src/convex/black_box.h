@@ -22,4 +22,9 @@ typedef struct {
  * x becomes NaN if f is not finite at the start, or P falls without end. */
 em_status em_minimise_black_box(const em_black_box *problem, em_monitor *monitor, double *x);
 
+/* The same with no regulariser. */
+em_status em_minimise_on(const em_set *set,
+                         em_status (*evaluate)(void *, const double *, double *, double *),
+                         void *data, em_monitor *monitor, double *x);
+
 #endif

@@ -14,6 +14,14 @@ em_status em_oracle_init(const em_problem *problem, em_rng rng, em_oracle *oracl
     return ctx->status;
 }
 
+/* Spares a family that calls its host the lanes whose results would be dropped. */
+static void use_lanes(em_oracle *oracle, size_t first, size_t count)
+{
+    em_cursor *cursor = oracle->problem->cursor;
+    if (cursor)
+        cursor->first = first, cursor->count = count;
+}
+
 static void refill(em_oracle *oracle)
 {
     if (oracle->used == EM_LANES) {
@@ -34,6 +42,7 @@ static em_status add_gradients(em_oracle *oracle, const double *draws, size_t fi
 {
     const em_problem *problem = oracle->problem;
     _Alignas(64) double scale[EM_LANES];
+    use_lanes(oracle, first, count);
     const double *direction =
         problem->family->gradient(problem, oracle->x, draws, scale, oracle->buffer);
     for (size_t lane = first; lane < first + count; lane++)
@@ -76,6 +85,7 @@ em_status em_oracle_loss_at(em_oracle *oracle, const double *x, const double *dr
 {
     _Alignas(64) double value[EM_LANES];
     load(oracle, x, draw);
+    use_lanes(oracle, 0, 1);
     oracle->problem->family->loss(oracle->problem, oracle->x, oracle->given, value);
     *loss = value[0];
     return oracle->problem->ctx->status;

@@ -28,6 +28,9 @@ typedef struct {
     const double *(*gradient)(const em_problem *problem, const double *x, const double *draw,
                               double *scale, double *buffer);
     void (*loss)(const em_problem *problem, const double *x, const double *draw, double *value);
+    /* Optional, as add_values in trace/model.h. */
+    bool (*add_losses)(const em_problem *problem, size_t count, const double *points,
+                       const double *draw, double *sums);
     /* F(x) - min F at a plain x, and the gradient of F unless that is NULL. */
     double (*excess)(const em_problem *problem, const double *x, double *gradient);
 
@@ -83,7 +86,8 @@ struct em_problem {
     double *work;
     struct em_sampler *sampler; /* if set, draws in place of the law (trace/model.h) */
     em_cursor *cursor;
-    void *state; /* the family's own */
+    void *state;  /* the family's own */
+    double slack; /* if positive, an excess further below 0 proves the least risk wrong */
 };
 
 /* `trials` trials side by side from this one on; or, if that is 0, all lanes for this one. */

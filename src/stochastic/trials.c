@@ -23,7 +23,12 @@ static double score(const em_problem *problem, const double *x)
         if (!isfinite(x[i]))
             return INFINITY;
     double excess = problem->family->excess(problem, x, NULL);
-    return isnan(excess) ? INFINITY : fmax(excess, 0);
+    if (problem->slack > 0 && excess < -problem->slack && isfinite(excess))
+        em_fail(problem->ctx, EM_INVALID,
+                "an answer's risk is %.3g below the least risk; correct the problem's `optimum` or "
+                "`solution`, or leave it out to have it solved for",
+                -excess);
+    return !isfinite(excess) ? INFINITY : fmax(excess, 0);
 }
 
 static em_status answer(const em_problem *problem, const em_trials *trials, progress *entry,
@@ -32,7 +37,9 @@ static em_status answer(const em_problem *problem, const em_trials *trials, prog
     for (size_t lane = 0; lane < trials->count; lane++) {
         em_cursor_at(problem, trials->first + lane, 0, next_size(entry));
         EM_TRY(entry->learner->answer(entry->learner, trials, lane, next_size(entry), x));
-        if (entry->excess)
+        for (size_t i = 0; entry->excess && trials->keep_answers && i < problem->d; i++)
+            *entry->excess++ = x[i];
+        if (entry->excess && !trials->keep_answers)
             *entry->excess++ = score(problem, x);
         EM_TRY(problem->ctx->status);
         EM_TRY(em_poll(problem->ctx));
@@ -64,8 +71,9 @@ em_status em_run_trials(const em_problem *problem, const em_trials *trials,
     double *draws = EM_NEW(ctx, double, chunk * problem->draw_size * EM_LANES);
     progress *entries = EM_NEW(ctx, progress, learner_count);
     EM_TRY(ctx->status);
+    size_t width = trials->count * (trials->keep_answers ? problem->d : 1);
     for (size_t i = 0, row = 0; i < learner_count; row += learners[i++]->size_count)
-        entries[i] = (progress){learners[i], 0, excess ? excess + row * trials->count : NULL};
+        entries[i] = (progress){learners[i], 0, excess ? excess + row * width : NULL};
 
     em_streams streams;
     em_streams_seed(&streams, trials->seed, trials->first);

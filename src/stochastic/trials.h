@@ -8,6 +8,7 @@
 typedef struct {
     uint64_t seed, first;
     size_t count;
+    bool keep_answers; /* record each answer in the place of its excess, to be scored later */
 } em_trials;
 
 /* A method at work on a bundle of trials. Each kind embeds this as its first member. */

@@ -78,8 +78,12 @@ em_status em_tape_model(em_context *ctx, const em_tape *tape, em_ref value, em_r
     tape_model *self = EM_NEW(ctx, tape_model, 1);
     EM_TRY(ctx->status);
     *model = &self->model;
-    self->model = (em_model){tape->input_size[EM_BASE_POINT], tape->input_size[EM_BASE_DRAW], lanes,
-                             value_of, in_buffer};
+    self->model = (em_model){tape->input_size[EM_BASE_POINT],
+                             tape->input_size[EM_BASE_DRAW],
+                             lanes,
+                             value_of,
+                             in_buffer,
+                             NULL};
     const em_node *last = tape->nodes + gradient;
     size_t start = place_in_draw(tape, last->in[1]);
     if (last->step.kind == EM_STEP_CHAIN && last->step.in[0].size == 1 && start != SIZE_MAX) {
@@ -89,4 +93,21 @@ em_status em_tape_model(em_context *ctx, const em_tape *tape, em_ref value, em_r
     }
     EM_TRY(em_compile(ctx, tape, lanes, value, 0, &self->value));
     return em_compile(ctx, tape, lanes, gradient, 0, &self->gradient);
+}
+
+em_status em_tape_add_values(em_context *ctx, const em_tape *tape, em_ref value, size_t count,
+                             const double *points, double *sums)
+{
+    const em_scratch *mark = ctx->scratch;
+    size_t size = tape->input_size[EM_BASE_POINT] * EM_LANES;
+    em_program program;
+    em_compile(ctx, tape, EM_LANES, value, 0, &program);
+    for (size_t k = 0; k < count && ctx->status == EM_OK; k++) {
+        double values[EM_LANES];
+        em_program_run(&program, points + k * size, NULL, values, NULL);
+        for (size_t lane = 0; lane < EM_LANES; lane++)
+            sums[k * EM_LANES + lane] += values[lane];
+    }
+    em_release(ctx, mark);
+    return ctx->status;
 }

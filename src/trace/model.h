@@ -14,6 +14,11 @@ typedef struct em_model {
     /* The gradient is scale[lane] times the direction returned: `buffer` or part of the draw. */
     const double *(*gradient)(struct em_model *self, const double *point, const double *draw,
                               double *scale, double *buffer);
+    /* Optional, where it beats calling `value` for each point: adds the values on one bundle of
+     * draws to a sum for each lane of `count` bundles of points. If it returns false the sums
+     * are spoilt. */
+    bool (*add_values)(struct em_model *self, size_t count, const double *points,
+                       const double *draw, double *sums);
 } em_model;
 
 /* For a model of one lane: returns the value, and fills `gradient` unless that is NULL. */
@@ -36,5 +41,9 @@ typedef struct em_sampler {
 em_status em_tape_model(em_context *ctx, const em_tape *tape, em_ref value, em_ref gradient,
                         size_t lanes, em_model **model);
 em_status em_tape_sampler(em_context *ctx, const em_tape *tape, em_ref draw, em_sampler **sampler);
+
+/* Adds a node's value at each of `count` bundles of points to `sums`. The tape has no draw. */
+em_status em_tape_add_values(em_context *ctx, const em_tape *tape, em_ref value, size_t count,
+                             const double *points, double *sums);
 
 #endif

@@ -1,6 +1,7 @@
 -- What every problem is, and how a built-in family is declared.
 local core = require "ermine.core"
 local errors = require "ermine.errors"
+local evaluation = require "ermine.problems.evaluation"
 local oracle = require "ermine.problems.oracle"
 local rng = require "ermine.rng"
 local runner = require "ermine.runner"
@@ -20,6 +21,7 @@ local types = require "ermine.types"
 ---@field M2 number? M in the 2-norm
 ---@field p number? the norm of a product domain, if its parts share one
 ---@field linear boolean? the loss is linear in x
+---@field estimated_risk boolean? there is no formula, so that problems/evaluation.lua scores answers
 ---@field rows integer? the size of a finite population
 ---@field other_metric boolean? the excess is not in the loss that is fitted
 ---@field nonconvex boolean?
@@ -38,6 +40,12 @@ local types = require "ermine.types"
 ---@field sides em.Sides? set for a saddle
 ---@field native table what src/bind/problem.c reads
 ---@field estimates table<number, number> M for each norm, where it had to be estimated
+---@field current (fun(): em.Problem)? of a user's problem: its version for the captured values of this moment
+---@field prepare fun(self: em.Problem)? of such a version: finds what scoring needs
+---@field evaluations table? what problems/evaluation.lua keeps
+---@field doubts integer? grows when a plain function may have changed on draws that were not tried
+---@field traced boolean?
+---@field notes string[]? why it is not `traced`
 local Problem = schema.class("problem", "A stochastic problem, with `d`, `domain`, `start`, `solution`, `optimum` "
   .. "(the least risk) and `constants` (M, L, R, strong_mu, gamma, growth_mu, lambda; nil if unknown).")
 
@@ -46,6 +54,38 @@ local problem = { type = types.instance(Problem, "a problem, such as em.problems
 problem.dimension_type = types.integer_in(1, 1 << 22)
 
 local CONSTANTS = { "M", "L", "R", "strong_mu", "gamma", "growth_mu", "pl_mu", "lambda" }
+problem.CONSTANTS = CONSTANTS
+
+---The problem as it is now, which a study must keep to from start to end.
+---@param of em.Problem
+---@return em.Problem
+function problem.current(of)
+  return of.current and of.current() or of
+end
+
+---The same, ready to score answers.
+---@param of em.Problem
+---@return em.Problem
+function problem.ready(of)
+  of = problem.current(of)
+  if of.prepare then
+    of:prepare()
+  end
+  return of
+end
+
+local CHANGING = { native = true, optimum = true, traced = false, notes = false }
+
+function Problem:__index(key)
+  if CHANGING[key] == nil or not rawget(self, "current") then
+    return rawget(Problem, key)
+  end
+  local now = self.current()
+  if CHANGING[key] then
+    pcall(now.prepare, now) -- what needs no optimum, such as a check of convexity, must still work
+  end
+  return now[key]
+end
 
 function Problem:__tostring()
   local known = {}
@@ -59,7 +99,9 @@ end
 ---@return em.Problem
 function problem.new(fields)
   fields.hints, fields.estimates = fields.hints or {}, {}
-  fields.native.d, fields.native.domain = fields.d, fields.domain
+  if fields.native then
+    fields.native.d, fields.native.domain = fields.d, fields.domain
+  end
   local radius = sets.radius(fields.domain, fields.d)
   fields.constants.R = fields.constants.R or radius < math.huge and radius or nil
   return setmetatable(fields, Problem)
@@ -161,16 +203,47 @@ end
 local POINT = { "x", types.vector, "a point" }
 
 ---@param self em.Problem
+---@return em.Evaluation
+local function standard_sample(self)
+  return evaluation.sample(self, 0, evaluation.size(1024))
+end
+
+---@param self em.Problem
+---@param x em.Array
+---@return em.Array
+local function as_row(self, x)
+  return #x == self.d and x:reshape(1, #x) or errors.fail("x must have %d entries; got %d", self.d, #x)
+end
+
+---@param self em.Problem
 ---@param x em.Array
 ---@return number
 local function excess(self, x)
+  self = problem.ready(self)
+  if self.hints.estimated_risk then
+    return standard_sample(self):score(as_row(self, x)).excess[1]
+  end
   return (core.excess(self.native, x))
+end
+
+---@param self em.Problem
+---@param x em.Array
+---@return number
+local function risk(self, x)
+  self = problem.current(self)
+  if self.sides then
+    return (core.saddle_payoff(self.native, x))
+  elseif self.hints.estimated_risk then
+    return standard_sample(self):means(as_row(self, x)):mean()
+  end
+  return self.native.risk and core.evaluate_model(self.native.risk, as_row(self, x))[1] or excess(self, x) + self.optimum
 end
 
 schema.define {
   name = "problem:excess",
   self = Problem,
-  summary = "The exact excess risk of a point; for a saddle, the duality gap.",
+  summary = "The excess risk of a point; for a saddle, the duality gap. If the risk has no formula, it is "
+    .. "estimated on a fixed sample of 102400 draws.",
   formula = "F(x) - min F",
   args = { POINT },
   returns = "number",
@@ -181,14 +254,12 @@ schema.define {
 schema.define {
   name = "problem:risk",
   self = Problem,
-  summary = "The exact risk of a point.",
+  summary = "The risk of a point: exact, or if it has no formula, on a fixed sample of 102400 draws.",
   formula = "F(x) = E f(x, xi)",
   args = { POINT },
   returns = "number",
   example = "print(em.problems.regression{d = 2}:risk{0, 0})",
-  run = function(self, x)
-    return self.sides and (core.saddle_payoff(self.native, x)) or excess(self, x) + self.optimum
-  end,
+  run = risk,
 }
 
 schema.define {
@@ -211,7 +282,7 @@ schema.define {
   returns = "an oracle",
   example = "print(em.problems.growth{d = 2}:oracle(em.rng(1)):gradient{0.3, 0.4})",
   run = function(self, source)
-    return oracle.new(self, runner.seed(source and core.rng_split(source)), 1, math.huge)
+    return oracle.new(problem.current(self), runner.seed(source and core.rng_split(source)), 1, math.huge)
   end,
 }
 

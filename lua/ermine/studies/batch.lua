@@ -3,7 +3,9 @@ local core = require "ermine.core"
 local errors = require "ermine.errors"
 local fields = require "ermine.studies.fields"
 local measure = require "ermine.studies.measure"
+local problems = require "ermine.problems.problem"
 local schema = require "ermine.schema"
+local scoring = require "ermine.studies.scoring"
 
 ---The trials of one method at one sample size. Figures are the worst over the problems.
 ---@class em.Column
@@ -17,6 +19,9 @@ local schema = require "ermine.schema"
 ---@field mean number
 ---@field worst integer the problem that has the quantile
 ---@field failures integer
+---@field answers table<integer, em.Array>? of the problems whose risk is estimated, one in each row
+---@field without table<integer, em.Array>? their excess, a row for each block of the evaluation sample left out
+---@field deviations em.Array? the jackknife's, of the quantile
 
 ---@class em.Series
 ---@field method em.Method
@@ -26,6 +31,7 @@ local schema = require "ermine.schema"
 ---@class em.Batch
 ---@field problems em.Problem[]
 ---@field sigma number
+---@field confidence number
 ---@field trials integer
 ---@field seed integer
 ---@field ranks { low: integer, quantile: integer, high: integer }
@@ -62,8 +68,14 @@ function batch.new(o, note)
   if not ranks or ranks.high > trials then
     errors.fail("trials must be at least %.0f for an upper limit at sigma = %g; got %d", math.abs(needed), o.sigma, trials)
   end
-  return setmetatable({ problems = o.problem, sigma = o.sigma, trials = trials, seed = o.seed, ranks = ranks, note = note },
-    Batch)
+  local ready = {}
+  for i, problem in ipairs(o.problem) do
+    ready[i] = problems.ready(problem)
+  end
+  return setmetatable({
+    problems = ready, sigma = o.sigma, confidence = o.confidence, trials = trials, seed = o.seed, ranks = ranks,
+    note = note,
+  }, Batch)
 end
 
 ---@param method em.Method
@@ -76,6 +88,7 @@ end
 ---@param column em.Column
 function Batch:summarise(column)
   column.least, column.failures = 0.0, 0
+  column.low, column.quantile, column.high, column.mean = nil, nil, nil, nil
   for i, excess in ipairs(column.excess) do
     local sorted = excess:sort()
     column.least = math.max(column.least, sorted[1])
@@ -113,7 +126,7 @@ function Batch:run(wishes, trials)
       for i, rows in ipairs(excess) do
         column.excess[i] = rows[row]
       end
-      self:summarise(column)
+      scoring.complete(self, wish.series, column)
       while columns[place] and columns[place].n < n do
         place = place + 1
       end
@@ -139,7 +152,7 @@ function Batch:resample(columns)
     local quantiles = core.bootstrap_ranks(vectors, self.ranks.quantile, batch.RESAMPLES, self.seed)
     worst = worst and schema.em.max(worst, quantiles) or quantiles
   end
-  return worst
+  return scoring.perturb(self, columns, worst)
 end
 
 ---Tells the user when drawing a data set's rows with replacement makes a difference.

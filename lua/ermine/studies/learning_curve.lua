@@ -6,17 +6,18 @@ local keys = require "ermine.keys"
 local rates = require "ermine.studies.rates"
 local runner = require "ermine.runner"
 local schema = require "ermine.schema"
+local scoring = require "ermine.studies.scoring"
 local study = require "ermine.studies.study"
 
 ---The excess at the start, where a curve may linger, and the excess that is mere rounding.
----@param problems em.Problem[]
+---@param batch em.Batch
 ---@return number plateau
 ---@return number rounding
-local function levels(problems)
+local function levels(batch)
   local plateau, rounding = 0, 0
-  for _, problem in ipairs(problems) do
-    plateau = math.max(plateau, problem:excess(problem.start))
-    if problem.solution then
+  for _, problem in ipairs(batch.problems) do
+    plateau = math.max(plateau, scoring.excess_at_start(batch, problem))
+    if problem.solution and not problem.hints.estimated_risk then
       local function short_by(share)
         return math.abs(problem:excess(problem.solution * (1 - share)))
       end
@@ -50,7 +51,7 @@ end
 ---@param confidence number
 ---@return em.Fit
 local function fit_curve(batch, series, confidence)
-  local plateau, rounding = levels(batch.problems)
+  local plateau, rounding = levels(batch)
   local used, sizes, quantiles, threshold = {}, {}, {}, nil
   for _, column in ipairs(series.columns) do
     local q = column.quantile

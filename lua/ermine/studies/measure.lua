@@ -27,20 +27,22 @@ local function layout(problems, requests)
 end
 
 ---Runs trials 1 to `trials` of every request, on shared draws.
----@param problems em.Problem[]
+---@param problems em.Problem[] as problems.ready gives them
 ---@param requests em.Request[]
 ---@param trials integer
 ---@param seed integer
----@return em.Array[][] excess for each problem, a vector for each size of each request
+---@return em.Array[][] excess for each problem, a vector for each size of each request; where the risk
+---is estimated, it holds the answers instead, one after another
 return function(problems, requests, trials, seed)
-  local learners, excess, largest = {}, {}, 0
+  local learners, excess, widths, largest, all_scored = {}, {}, {}, 0, true
   for i, problem in ipairs(problems) do
-    learners[i], excess[i] = {}, {}
+    learners[i], excess[i], widths[i] = {}, {}, problem.hints.estimated_risk and problem.d or 1
+    all_scored = all_scored and not problem.hints.estimated_risk
     for _, request in ipairs(requests) do
       local planned = request.method.plan(problem, request.sizes, request.target)
       table.move(planned, 1, #planned, #learners[i] + 1, learners[i])
       for _, n in ipairs(request.sizes) do
-        table.insert(excess[i], schema.em.zeros(trials))
+        table.insert(excess[i], schema.em.zeros(trials * widths[i]))
         largest = math.max(largest, n)
       end
     end
@@ -63,9 +65,9 @@ return function(problems, requests, trials, seed)
     end,
     collect = function(task, block)
       local i, first = locate(task)
-      core.scatter(block, excess[i], first)
+      core.scatter(block, excess[i], (first - 1) * widths[i] + 1)
     end,
-    layout = function() return layout(problems, requests) end,
+    layout = all_scored and function() return layout(problems, requests) end or nil,
   }
   return excess
 end

@@ -18,7 +18,7 @@ function purity.require_same(what, first, second, advice)
   end
 end
 
----Replays trial 1 of each method that is written in Lua.
+---Replays trial 1 of each method that runs Lua code.
 ---@param problem em.Problem
 ---@param learners em.Learner[]
 ---@param seed integer
@@ -26,9 +26,12 @@ end
 function purity.check_learners(problem, learners, seed, block)
   local row = 1
   for _, learner in ipairs(learners) do
-    if learner.kind == "lua" then
+    if learner.kind == "lua" or problem.traced == false then
       local first_size = setmetatable({ sizes = learner.sizes:slice(1, 1) }, { __index = learner })
-      purity.require_same("its excess", block[row][1], core.trials(problem.native, { first_size }, seed, 1, 1)[1][1])
+      local again = core.trials(problem.native, { first_size }, seed, 1, 1)[1]
+      for i = 1, #again do
+        purity.require_same(problem.hints.estimated_risk and "its answer" or "its excess", block[row][i], again[i])
+      end
     end
     row = row + #learner.sizes
   end

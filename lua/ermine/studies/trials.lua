@@ -1,6 +1,7 @@
 -- em.run and em.trials: the raw outcomes of a method at one sample size.
 local core = require "ermine.core"
 local errors = require "ermine.errors"
+local evaluation = require "ermine.problems.evaluation"
 local fields = require "ermine.studies.fields"
 local measure = require "ermine.studies.measure"
 local problems = require "ermine.problems.problem"
@@ -12,9 +13,21 @@ local types = require "ermine.types"
 local Run = schema.class("run", "One trial: the answer `x`, its `excess` (computed when read), `n`, `seed`, `trial`, "
   .. "`notes` and, if asked for, the iterates as the rows of `path`.")
 
+---@param problem em.Problem
+---@param answers em.Array one after another
+---@param o { n: integer, seed: integer, eps: number? }
+---@return em.Array
+local function estimated_excess(problem, answers, o)
+  local points = answers:reshape(#answers // problem.d, problem.d)
+  return evaluation.sample(problem, o.seed, evaluation.size(o.n)):score(points, o.eps).excess
+end
+
 function Run:__index(key)
   if key == "excess" then
-    self.excess = types.vector.convert(self.x) and math.max(self.problem:excess(self.x), 0.0) or math.huge
+    local problem = problems.ready(self.problem)
+    local excess = types.vector.convert(self.x)
+      and (problem.hints.estimated_risk and estimated_excess(problem, self.x, self)[1] or problem:excess(self.x))
+    self.excess = types.number.convert(excess) and math.max(excess, 0.0) or math.huge
     return self.excess
   end
 end
@@ -44,7 +57,8 @@ schema.define {
   example = "print(em.run{problem = em.problems.growth{d = 2}, method = em.online.sgd(), n = 100, seed = 1})",
   run = function(o)
     local notes, note = study.notebook()
-    local run = { problem = o.problem, n = o.n, seed = runner.seed(o.seed), trial = o.trial, notes = notes }
+    o.problem = problems.current(o.problem)
+    local run = { problem = o.problem, eps = o.eps, n = o.n, seed = runner.seed(o.seed), trial = o.trial, notes = notes }
     local learner = o.method.plan(o.problem, { o.n }, { eps = o.eps, note = note })[1]
     if o.path then
       if learner.kind ~= "online" then
@@ -74,8 +88,13 @@ schema.define {
   run = function(o)
     local request = { method = o.method, sizes = { o.n }, target = { eps = o.eps, note = select(2, study.notebook()) } }
     local worst
-    for _, rows in ipairs(measure(o.problem, { request }, o.trials, runner.seed(o.seed))) do
-      worst = (not worst or rows[1]:sum() > worst:sum()) and rows[1] or worst
+    o.seed = runner.seed(o.seed)
+    for i, problem in ipairs(o.problem) do
+      o.problem[i] = problems.ready(problem)
+    end
+    for i, rows in ipairs(measure(o.problem, { request }, o.trials, o.seed)) do
+      local excess = o.problem[i].hints.estimated_risk and estimated_excess(o.problem[i], rows[1], o) or rows[1]
+      worst = (not worst or excess:sum() > worst:sum()) and excess or worst
     end
     return worst
   end,

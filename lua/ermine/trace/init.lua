@@ -16,7 +16,8 @@ local trace = {}
 ---@field complain fun(key: string, ...) raises the error for unfit results
 ---@field tape userdata? nil if Lua is called instead
 ---@field note string? why, and how to change that
----@field fingerprint any changes when the function does
+---@field fingerprint any of the tape, or else of the values that were tried
+---@field points em.Array? where it was tried
 
 ---@class em.ModelRequest
 ---@field name string what the user calls the function
@@ -42,8 +43,11 @@ end
 ---@return string
 function trace.slow_note(name, action, reason)
   local place, deed = tostring(reason):match "^(.-:%d+): (.*)"
-  return ("%s runs as plain Lua, which is slow: at %s it %s."):format(name, place or trace.place(action):sub(1, -3),
-    (deed or tostring(reason)):gsub("^em%.[%w_.]+: ", ""):gsub("^attempt", "fails in an attempt"))
+  deed = (deed or tostring(reason)):gsub("^[%w_]+[.:][%w_.]+: ", "")
+  if not deed:find "^%l+s " or deed:find "; got" then
+    deed = ("does what a tape does not cover (%s); keep to em's arithmetic on arrays"):format(deed)
+  end
+  return ("%s runs as plain Lua, which is slow: at %s it %s."):format(name, place or trace.place(action):sub(1, -3), deed)
 end
 
 ---@param model table
@@ -131,7 +135,7 @@ function trace.model(request)
     check_gradient(request, model, points, draws)
   end
   model.gradient = request.gradient
-  model.fingerprint = model.tape and outcome or ran and ("%a"):format(em.where(em.isfinite(values), values, 0):sum())
+  model.fingerprint = model.tape and outcome or ran and probe.digest(values)
   if not model.tape then
     model.note = trace.slow_note(request.name, origin, tape and "gives other values than its tape" or outcome)
   end

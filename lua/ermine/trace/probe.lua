@@ -38,4 +38,11 @@ function probe.differences(a, b, tolerance)
   return 1 - em.max(close, em.eq(a, b), em.isnan(a) * em.isnan(b))
 end
 
+---@param values em.Array
+---@return string
+function probe.digest(values)
+  local finite = em.where(em.isfinite(values), values, math.pi):reshape()
+  return ("%a %a"):format(finite:sum(), em.sin(finite * 2 ^ 20):dot(em.linspace(1, 2, #finite)))
+end
+
 return probe

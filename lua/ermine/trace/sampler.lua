@@ -120,7 +120,7 @@ local function compile(sample, previous)
     draws = schema.em.zeros(core.LANES, size) + schema.em.concat { sampler.run(core.rng(0, 1)) }
   end
   sampler.draws = draws
-  sampler.fingerprint = sampler.tape and outcome or ("%a"):format(draws:sum())
+  sampler.fingerprint = sampler.tape and outcome or ran and probe.digest(draws)
   if not sampler.tape then
     sampler.note = trace.slow_note("sample", sample, tape and "gives other draws than its tape" or outcome)
   end

@@ -1,0 +1,55 @@
+#include "families/user.h"
+
+#include "convex/black_box.h"
+
+#include <math.h>
+
+static em_status init(em_problem *problem)
+{
+    problem->draw_size = problem->sampler->draw_size;
+    return EM_OK;
+}
+
+static const double *gradient(const em_problem *problem, const double *x, const double *draw,
+                              double *scale, double *buffer)
+{
+    em_model *model = problem->parameters.user->loss;
+    return model->gradient(model, x, draw, scale, buffer);
+}
+
+static void loss(const em_problem *problem, const double *x, const double *draw, double *value)
+{
+    em_model *model = problem->parameters.user->loss;
+    model->value(model, x, draw, value);
+}
+
+static bool add_losses(const em_problem *problem, size_t count, const double *points,
+                       const double *draw, double *sums)
+{
+    em_model *model = problem->parameters.user->loss;
+    return model->add_values && model->add_values(model, count, points, draw, sums);
+}
+
+static double excess(const em_problem *problem, const double *x, double *slope)
+{
+    const em_user *user = problem->parameters.user;
+    if (user->risk)
+        return em_model_evaluate(user->risk, x, NULL, slope) - user->optimum;
+    em_fail(problem->ctx, EM_INVALID, "the problem has no formula for its risk; give it `risk`");
+    return NAN;
+}
+
+const em_family em_user_family = {
+    .init = init, .gradient = gradient, .loss = loss, .add_losses = add_losses, .excess = excess};
+
+static em_status evaluate_risk(void *data, const double *x, double *value, double *slope)
+{
+    const em_problem *problem = data;
+    *value = em_model_evaluate(problem->parameters.user->risk, x, NULL, slope);
+    return problem->ctx->status;
+}
+
+em_status em_user_minimise_risk(const em_problem *problem, em_monitor *monitor, double *x)
+{
+    return em_minimise_on(problem->domain, evaluate_risk, (void *)problem, monitor, x);
+}

@@ -1,0 +1,20 @@
+/* The family of em.problem: the user's own functions. Its draws come from problem->sampler. */
+#ifndef EM_USER_H
+#define EM_USER_H
+
+#include "convex/monitor.h"
+#include "stochastic/problem.h"
+#include "trace/model.h"
+
+typedef struct em_user {
+    em_model *loss; /* over EM_LANES lanes */
+    em_model *risk; /* over one lane; NULL if there is no formula */
+    double optimum;
+} em_user;
+
+extern const em_family em_user_family;
+
+/* As em_minimise_black_box, for the risk. */
+em_status em_user_minimise_risk(const em_problem *problem, em_monitor *monitor, double *x);
+
+#endif
