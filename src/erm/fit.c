@@ -85,9 +85,12 @@ const double *em_fit_column_norms(em_fit *fit)
     return fit->column_norms;
 }
 
-static void offer_dual(em_fit *fit, double scale, double bound)
+/* A charge is reckoned at the best x, not at the optimum; a share of the gap covers the difference. */
+static void offer_dual(em_fit *fit, double scale, double bound, double charge)
 {
-    bound -= 8 * DBL_EPSILON * fabs(bound);
+    bound -= 8 * DBL_EPSILON * fabs(bound) + charge;
+    if (charge > 0)
+        bound -= 1e-3 * fabs(fit->monitor->value - bound);
     if (bound < INFINITY && em_monitor_lower(fit->monitor, bound))
         em_scale(fit->model->n, scale, fit->last_u, fit->u);
 }
@@ -99,10 +102,10 @@ static void bound_from(em_fit *fit, const double *v, double charge)
     double (*conjugate)(const em_model *, const double *, double) = em_erm_kernels()->conjugate;
     double penalty = em_penalty_conjugate(model, v);
     if (penalty < INFINITY)
-        offer_dual(fit, 1, -conjugate(model, fit->last_u, 1) - penalty - charge);
+        offer_dual(fit, 1, -conjugate(model, fit->last_u, 1) - penalty, charge);
     double scale = model->l1 > 0 ? model->l1 / em_max_abs(model->d, v) : 1;
     if (scale < 1)
-        offer_dual(fit, scale, -conjugate(model, fit->last_u, scale) - charge);
+        offer_dual(fit, scale, -conjugate(model, fit->last_u, scale), charge);
 }
 
 /* Rounding keeps v from ever being 0, as feasibility may demand, and a huge column magnifies it. So

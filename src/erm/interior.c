@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MAX_CLEANING_STEPS = 3, MAX_IDLE_STEPS = 25 };
+enum { MAX_CLEANING_STEPS = 3, MAX_IDLE_STEPS = 25, REFINEMENTS = 3 };
 
 typedef struct {
     em_fit *fit;
@@ -22,7 +22,7 @@ typedef struct {
     double *x, *dx, *candidate;       /* points */
     double *u, *du, *mismatch, *give; /* samples: du = give * (mismatch + barrier + dz) */
     double *samples;
-    int cleaning_steps, idle_steps;
+    int cleaning_steps, idle_steps, refinements;
 } interior;
 
 static double end_sign(const interior *run, size_t k)
@@ -57,34 +57,60 @@ static bool factor(void *data)
     return em_normal_factor(&run->normal, run->normal.size, NULL);
 }
 
+/* Adds a step of x, and the step of u that it causes, to the direction, and sets the pairs' part. */
+static void extend(const interior *run, const double *step, const double *target, double *d_slack,
+                   double *d_price)
+{
+    const em_model *model = run->fit->model;
+    em_axpy(model->d + 1, 1, step, run->dx);
+    em_model_predict(model, step, run->samples);
+    for (size_t i = 0; i < model->n; i++)
+        run->du[i] += run->give[i] * run->samples[i];
+    for (size_t k = 0; k < run->ends; k++)
+        d_slack[k] = end_sign(run, k) * run->du[run->sample[k]];
+    if (run->pairs > run->ends)
+        em_envelope_slack_direction(&run->envelope, run->dx, d_slack + run->ends);
+    for (size_t k = 0; k < run->pairs; k++)
+        d_price[k] = (target[k] - run->price[k] * d_slack[k]) / run->slack[k] - run->price[k];
+}
+
+/* Minus the gradient in x of the saddle function, without the envelope, after the whole step. */
+static void unbalance(const interior *run, double *out)
+{
+    const em_model *model = run->fit->model;
+    for (size_t i = 0; i < model->n; i++)
+        run->samples[i] = -model->w[i] * (run->u[i] + run->du[i]);
+    em_model_adjoint(model, run->samples, out);
+    for (size_t j = 0; j < model->d; j++)
+        out[j] -= model->l2 * (run->x[j] + run->dx[j] - model->center[j]);
+}
+
 static void solve(void *data, const double *target, double *d_slack, double *d_price)
 {
     const interior *run = data;
     const em_model *model = run->fit->model;
     bool enveloped = run->pairs > run->ends;
+    double *step = run->candidate;
+    em_fill(model->d + 1, 0, run->dx);
     em_fill(model->n, 0, run->du);
     for (size_t k = 0; k < run->ends; k++)
         run->du[run->sample[k]] += end_sign(run, k) * target[k] / run->slack[k];
-    for (size_t i = 0; i < model->n; i++) {
-        run->du[i] = run->give[i] * (run->mismatch[i] + run->du[i] / model->w[i]);
-        run->samples[i] = -model->w[i] * (run->u[i] + run->du[i]);
-    }
-    em_model_adjoint(model, run->samples, run->dx);
-    for (size_t j = 0; j < model->d; j++)
-        run->dx[j] -= model->l2 * (run->x[j] - model->center[j]);
-    if (enveloped)
-        em_envelope_add_side(&run->envelope, target + run->ends, run->dx);
-    em_normal_solve(&run->normal, run->dx);
-
-    em_model_predict(model, run->dx, run->samples);
     for (size_t i = 0; i < model->n; i++)
-        run->du[i] += run->give[i] * run->samples[i];
-    for (size_t k = 0; k < run->ends; k++)
-        d_slack[k] = end_sign(run, k) * run->du[run->sample[k]];
+        run->du[i] = run->give[i] * (run->mismatch[i] + run->du[i] / model->w[i]);
+    unbalance(run, step);
     if (enveloped)
-        em_envelope_slack_direction(&run->envelope, run->dx, d_slack + run->ends);
-    for (size_t k = 0; k < run->pairs; k++)
-        d_price[k] = (target[k] - run->price[k] * d_slack[k]) / run->slack[k] - run->price[k];
+        em_envelope_add_side(&run->envelope, target + run->ends, step);
+    em_normal_solve(&run->normal, step);
+    extend(run, step, target, d_slack, d_price);
+
+    for (int k = 0; k < run->refinements; k++) {
+        const double *price = run->price + run->ends, *change = d_price + run->ends;
+        unbalance(run, step);
+        for (size_t j = 0, d = model->d; enveloped && j < d; j++)
+            step[j] -= (price[j] + change[j]) - (price[d + j] + change[d + j]);
+        em_normal_solve(&run->normal, step);
+        extend(run, step, target, d_slack, d_price);
+    }
 }
 
 /* Interior points are never sparse, so zeros are made, if the gap allows it. */
@@ -114,8 +140,10 @@ static bool advance(void *data, double step, double dual_step)
     bool stop = em_fit_step(fit, 6);
     if (em_monitor_converged(fit->monitor))
         return clean(run);
-    /* Once the complementarity is far below the target, only rounding is left. */
-    if (em_dot(run->pairs, run->slack, run->price) < 1e-3 * em_monitor_target(fit->monitor))
+    double complementarity = em_dot(run->pairs, run->slack, run->price);
+    /* A gap far above the complementarity comes from inexact solves. */
+    run->refinements = em_monitor_gap(fit->monitor) > 5 * complementarity ? REFINEMENTS : 0;
+    if (complementarity < 1e-3 * em_monitor_target(fit->monitor))
         run->idle_steps++;
     return stop || run->idle_steps == MAX_IDLE_STEPS;
 }
