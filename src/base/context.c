@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
 
 enum { ALIGNMENT = 64 };
@@ -25,6 +26,14 @@ em_status em_fail(em_context *ctx, em_status status, const char *format, ...)
     return ctx->status;
 }
 
+void em_prefer_huge_pages(void *block, size_t bytes)
+{
+    enum { PAGE = 4096, LARGE = 4 << 20 };
+    if (bytes >= LARGE)
+        (void)madvise((char *)block + (-(uintptr_t)block & (PAGE - 1)), bytes - PAGE,
+                      MADV_HUGEPAGE);
+}
+
 void *em_alloc(em_context *ctx, size_t count, size_t size)
 {
     double bytes = (double)count * (double)size;
@@ -33,6 +42,7 @@ void *em_alloc(em_context *ctx, size_t count, size_t size)
         em_fail(ctx, EM_NO_MEMORY, "not enough memory for %.3g GB of work space", bytes / 1e9);
         return NULL;
     }
+    em_prefer_huge_pages(block, count * size);
     block->older = ctx->scratch;
     ctx->scratch = block;
     char *start = (char *)(block + 1);

@@ -82,6 +82,20 @@ static inline uint64_t em_rng_below(em_rng *rng, uint64_t count)
     return (uint64_t)((unsigned __int128)em_rng_next(rng) * count >> 64);
 }
 
+/* Shuffles `order` in runs of neighbours, each of which stays together. Any remainder stays last.
+ */
+static inline void em_shuffle_runs(em_rng *rng, size_t count, size_t run, uint32_t *order)
+{
+    for (size_t k = count / run; k > 1; k--) {
+        uint32_t *last = order + (k - 1) * run, *other = order + em_rng_below(rng, k) * run;
+        for (size_t s = 0; s < run; s++) {
+            uint32_t held = other[s];
+            other[s] = last[s];
+            last[s] = held;
+        }
+    }
+}
+
 void em_rng_fill(em_rng *rng, em_law law, size_t count, double *out);
 
 /* Lane k becomes stream `first + k`. */

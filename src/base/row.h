@@ -130,12 +130,14 @@ EM_INLINE void em_rows_add(const em_matrix *a, size_t first, size_t count, const
 /* Asks for the start of a row that will be read soon. */
 EM_INLINE void em_row_prefetch(em_row row)
 {
-    enum { LINE = 8, MOST = 128 };
+    enum { LINE = 8, MOST = 512 };
     size_t count = row.count < MOST ? row.count : MOST;
-    for (size_t k = 0; k < count; k += LINE)
-        __builtin_prefetch(row.value + k);
-    for (size_t k = 0; row.index && k < count; k += 2 * (size_t)LINE)
-        __builtin_prefetch(row.index + k);
+    for (size_t k = 0; k < count + LINE; k += 2 * (size_t)LINE) {
+        __builtin_prefetch(row.value + k, 0, 0);
+        __builtin_prefetch(row.value + k + LINE, 0, 0);
+        if (row.index)
+            __builtin_prefetch(row.index + k, 0, 0);
+    }
 }
 
 #endif

@@ -188,6 +188,20 @@ EM_INLINE em_vec em_fma(em_vec a, em_vec b, em_vec c)
 #endif
 }
 
+/* Twice as many floats, in the same register. */
+typedef float em_floats __attribute__((vector_size(8 * EM_WIDTH), may_alias));
+
+EM_INLINE em_floats em_fma_floats(em_floats a, em_floats b, em_floats c)
+{
+#if EM_WIDTH == 8
+    return _mm512_fmadd_ps(a, b, c);
+#elif EM_WIDTH == 4
+    return _mm256_fmadd_ps(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 EM_INLINE double em_total(em_vec x)
 {
 #if EM_WIDTH == 8

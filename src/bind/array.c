@@ -3,9 +3,8 @@
 #include "bind/operands.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
-enum { ALIGNMENT = 64, PAGE = 4096, HUGE_ARRAY = 4 << 20 };
+enum { ALIGNMENT = 64 };
 static const size_t MAX_ENTRIES = INT32_MAX; /* what BLAS can index */
 
 /* Its address marks a userdata as an array, and keys the metatable in the registry. Both are
@@ -40,8 +39,7 @@ em_array *em_lua_push_matrix(lua_State *L, size_t rows, size_t cols)
     size_t bytes = rows * cols * sizeof(double);
     header *head = push_header(L, ALIGNMENT + bytes, 0);
     head->array = (em_array){align_up(head + 1, ALIGNMENT), rows, cols, true};
-    if (bytes >= HUGE_ARRAY) /* page faults would cost more than the arithmetic */
-        (void)madvise(align_up(head, PAGE), bytes - PAGE, MADV_HUGEPAGE);
+    em_prefer_huge_pages(head, bytes);
     return &head->array;
 }
 

@@ -129,6 +129,20 @@ static int measure(lua_State *L)
     return 1;
 }
 
+/* erm_triangle(options) -> L, pivot */
+static int triangle(lua_State *L)
+{
+    em_set ball;
+    em_erm_problem problem = check_problem(L, &ball);
+    size_t side = problem.X.cols + problem.intercept + 1;
+    em_context *ctx = em_lua_context(L);
+    double *factor = em_lua_push_matrix(L, side, side)->data, pivot = 0;
+    memset(factor, 0, side * side * sizeof *factor);
+    em_lua_check(L, ctx, em_erm_triangle(ctx, &problem, factor, &pivot));
+    lua_pushnumber(L, pivot);
+    return 2;
+}
+
 /* erm_term(options) -> the bound on f'', and the least and the largest slope */
 static int term(lua_State *L)
 {
@@ -179,12 +193,9 @@ static int signs(lua_State *L)
 
 void em_bind_erm(lua_State *L)
 {
-    static const luaL_Reg functions[] = {{"erm_solve", solve},
-                                         {"erm_primal", primal},
-                                         {"erm_measure", measure},
-                                         {"erm_term", term},
-                                         {"erm_signs", signs},
-                                         {"erm_tabulate", tabulate},
-                                         {0}};
+    static const luaL_Reg functions[] = {{"erm_solve", solve},       {"erm_primal", primal},
+                                         {"erm_measure", measure},   {"erm_term", term},
+                                         {"erm_signs", signs},       {"erm_triangle", triangle},
+                                         {"erm_tabulate", tabulate}, {0}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -10,8 +10,9 @@ em_sparse *em_lua_push_sparse(lua_State *L, size_t rows, size_t cols, size_t ent
         em_lua_fail(L, "a sparse matrix of %zu by %zu is over the limit of 2^31 - 1 a side", rows,
                     cols);
     size_t start_bytes = (rows + 1) * sizeof(size_t);
-    em_sparse *a = em_lua_push_storage(L, sizeof *a + start_bytes +
-                                              entries * (sizeof(double) + sizeof(uint32_t)));
+    size_t bytes = sizeof(em_sparse) + start_bytes + entries * (sizeof(double) + sizeof(uint32_t));
+    em_sparse *a = em_lua_push_storage(L, bytes);
+    em_prefer_huge_pages(a, bytes);
     *a = (em_sparse){.rows = rows, .cols = cols, .start = (size_t *)(a + 1)};
     a->value = (double *)(a->start + rows + 1);
     a->index = (uint32_t *)(a->value + entries);

@@ -120,32 +120,33 @@ static bool solve_lasso(em_fit *fit, em_normal *normal, const em_quadratic *quad
     return solved;
 }
 
-static double form(em_fit *fit, em_normal *normal, const em_quadratic *quadratic)
+static bool solve_smooth(em_normal *normal, const em_quadratic *quadratic, bool factored,
+                         double *dx)
 {
-    if (quadratic->same_weight)
-        return 0;
-    return em_normal_form(fit->ctx, normal, quadratic->weight, fit->model->l2) == EM_OK ? 1 : NAN;
-}
-
-static double find_sparse(em_fit *fit, void *state, const em_quadratic *quadratic, double *dx)
-{
-    double passes = form(fit, state, quadratic);
-    return !isnan(passes) && solve_lasso(fit, state, quadratic, dx) ? passes : NAN;
-}
-
-static double find_smooth(em_fit *fit, void *state, const em_quadratic *quadratic, double *dx)
-{
-    em_normal *normal = state;
-    double passes = form(fit, normal, quadratic);
-    if (isnan(passes) || (passes > 0 && !em_normal_factor(normal, normal->size, NULL)))
-        return NAN;
+    if (!factored && !em_normal_factor(normal, normal->size, NULL))
+        return false;
     em_scale(normal->size, -1, quadratic->gradient, dx);
     em_normal_solve(normal, dx);
-    return passes;
+    return true;
+}
+
+static double find(em_fit *fit, void *state, const em_quadratic *quadratic, double *dx)
+{
+    em_normal *normal = state;
+    double passes = 0;
+    for (bool formed = quadratic->same_weight;; formed = normal->single = false) {
+        if (!formed && em_normal_form(fit->ctx, normal, quadratic->weight, fit->model->l2) != EM_OK)
+            return NAN;
+        passes += !formed;
+        if (fit->model->l1 > 0 ? solve_lasso(fit, normal, quadratic, dx)
+                               : solve_smooth(normal, quadratic, formed, dx))
+            return passes;
+        if (!normal->single)
+            return NAN;
+    }
 }
 
 em_direction em_factored_direction(const em_model *model, em_normal *normal)
 {
-    return model->l1 > 0 ? (em_direction){"proximal_newton", normal, find_sparse}
-                         : (em_direction){"newton", normal, find_smooth};
+    return (em_direction){model->l1 > 0 ? "proximal_newton" : "newton", normal, find};
 }

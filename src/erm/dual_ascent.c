@@ -5,15 +5,12 @@
 #include "base/vector.h"
 #include "erm/stage.h"
 
-#include <string.h>
-
 /* Offers the present pair, and lists the samples that are not firmly at a bound. */
 static size_t check(em_fit *fit, em_stage *stage, double margin)
 {
     const em_model *model = fit->model;
     em_dual_rounds()->read_ascent(stage);
-    em_fit_try(fit, stage->x);
-    em_fit_certify(fit, stage->u);
+    em_fit_try_pair(fit, stage->x, stage->u);
     size_t count = 0;
     for (size_t i = 0; i < model->n; i++) {
         double u = stage->u[i], push = fit->at.z[i] - model->y[i] - model->c * u;
@@ -27,8 +24,7 @@ static size_t check(em_fit *fit, em_stage *stage, double margin)
 /* A short column for the intercept, since a long one would slow every step. */
 static double intercept_bias(const em_model *model)
 {
-    size_t entries = em_matrix_entries(&model->X);
-    double bias = 0.02 * em_dot(entries, model->X.value, model->X.value) / (double)model->n;
+    double bias = 0.02 * em_model_typical_square(model);
     return bias > 0 ? bias : 1;
 }
 
@@ -46,17 +42,23 @@ em_status em_erm_dual_ascent(em_fit *fit)
     double *raw = stage.points[0], anchor = stage.x[d], checked = monitor->passes, period = 12;
     raw[d] += anchor;
     double doubt = 1;
-    em_ascent sweep = {model->n, INFINITY, 0};
+    /* Overshooting a little saves a tenth of the sweeps on a kinked loss. */
+    em_ascent sweep = {model->n, .stretch = model->c > 0 ? 1 : 1.2, .margin = INFINITY};
     for (bool over = false; !over;) {
-        double passes = (double)(sweep.count + 1) / (double)model->n;
+        double passes = ((double)sweep.count + 1) / (double)model->n + 0.01;
+        double earlier = sweep.gap;
+        sweep.run = sweep.count > 4000 ? 8 : 1;
         kernels->ascend(&stage, &sweep);
         /* The intercept's anchor follows it, which leaves no pull on it in the end. */
         double pull = raw[d] - anchor;
         anchor += 0.5 * pull;
         raw[d] += 0.5 * pull;
-        if (stage.rounds++ == 0 && monitor->value == INFINITY)
-            monitor->scale = sweep.gap; /* stands in for the value until the first check */
-        bool hoped = sweep.gap <= doubt * em_monitor_target(monitor);
+        if (stage.rounds++ < 3 && monitor->value == INFINITY) /* the dual stands in for the value */
+            monitor->scale =
+                -em_erm_kernels()->conjugate(model, stage.u, 1) - em_penalty(model, raw);
+        /* The estimate lags most of a sweep behind. */
+        double gap = sweep.gap * pow(fmin(sweep.gap / earlier, 1), 0.8);
+        bool hoped = gap <= doubt * em_monitor_target(monitor);
         if (hoped || monitor->passes - checked >= period || em_fit_passes_left(fit) <= passes ||
             monitor->rule.history) {
             sweep.count = check(fit, &stage, sweep.margin);

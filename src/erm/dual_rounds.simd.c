@@ -58,16 +58,6 @@ static void read_ascent(em_stage *stage)
     primal_of(stage, stage->points[0], stage->x);
 }
 
-static void shuffle(em_stage *stage, size_t count)
-{
-    for (size_t k = count; k > 1; k--) {
-        size_t other = em_rng_below(&stage->rng, k);
-        uint32_t held = stage->order[other];
-        stage->order[other] = stage->order[k - 1];
-        stage->order[k - 1] = held;
-    }
-}
-
 /* The best u for one sample, and in `gap` about f(z) + f*(u) - u z at the old u. */
 EM_INLINE double best_response(em_term f, double z, double u, double q, double *logit, double *gap)
 {
@@ -78,7 +68,7 @@ EM_INLINE double best_response(em_term f, double z, double u, double q, double *
         *gap = distance * distance / (2 * bend + fabs(next - u) + 1e-300);
         return next;
     }
-    double slope = em_term_step(f, z, u, 0);
+    double slope = em_clip(f.c > 0 ? (z - f.y) / f.c : copysign(INFINITY, z - f.y), f.lo, f.hi);
     *gap = (slope - u) * (z - f.y - f.c / 2 * (slope + u));
     return em_term_step(f, z, u, q);
 }
@@ -86,7 +76,7 @@ EM_INLINE double best_response(em_term f, double z, double u, double q, double *
 /* Asks for what a sample far ahead needs to find its row, and for the row of a nearer one. */
 EM_INLINE void look_ahead(const em_stage *stage, size_t k, size_t count)
 {
-    enum { NEAR = 2, FAR = 8 };
+    enum { NEAR = 6, FAR = 16 };
     const em_model *model = &stage->model;
     if (k + FAR >= count)
         return;
@@ -104,14 +94,17 @@ EM_INLINE void look_ahead(const em_stage *stage, size_t k, size_t count)
 static void ascend(em_stage *stage, em_ascent *sweep)
 {
     const em_model *model = &stage->model;
-    double *raw = stage->points[0], per_length = 1 / ((double)model->n * model->l2);
+    double *raw = stage->points[0],
+           per_length = 1 / ((double)model->n * model->l2 * sweep->stretch);
     double total = 0, farthest = 0;
     size_t kept = 0, count = sweep->count;
-    shuffle(stage, count);
+    em_shuffle_runs(&stage->rng, count, sweep->run, stage->order);
     for (size_t k = 0; k < count && !em_stop_signal; k++) {
         look_ahead(stage, k, count);
         uint32_t i = stage->order[k];
         em_row row = em_matrix_row(&model->X, i);
+        if (stage->lengths[i] == 0)
+            em_stage_measure_row(stage, i);
         em_term f = em_model_term(model, i);
         double z = predict(stage, row, raw, 0, NULL), u = stage->u[i], gap = 0;
         double next =
@@ -126,7 +119,9 @@ static void ascend(em_stage *stage, em_ascent *sweep)
         if (next != u || f.logistic || !(push > sweep->margin))
             stage->order[kept++] = i;
     }
-    *sweep = (em_ascent){kept, farthest / 2, total};
+    sweep->count = kept;
+    sweep->margin = farthest / 2.5;
+    sweep->gap = total;
 }
 
 static double sdca(em_stage *stage, double passes)
@@ -134,7 +129,7 @@ static double sdca(em_stage *stage, double passes)
     (void)passes;
     if (stage->rounds == 0)
         begin_ascent(stage);
-    ascend(stage, &(em_ascent){stage->model.n, INFINITY, 0});
+    ascend(stage, &(em_ascent){stage->model.n, .run = 1, .stretch = 1, .margin = INFINITY});
     read_ascent(stage);
     return 1;
 }

@@ -91,8 +91,7 @@ static bool stop_pdhg(void *data, const double *x, const double *y, const double
         return em_fit_step(fit, 1);
     for (size_t i = 0; i < fit->model->n; i++)
         run->samples[i] = y[i] / run->root[i];
-    em_fit_try(fit, x);
-    em_fit_certify(fit, run->samples);
+    em_fit_try_pair(fit, x, run->samples);
     return em_fit_step(fit, 3);
 }
 

@@ -21,7 +21,7 @@ em_status em_fit_start(const em_model *model, em_monitor *monitor, uint64_t seed
                     .pass_limit = INFINITY,
                     .x = points,
                     .u = samples,
-                    .at = {samples + n, samples + 2 * n, samples + 3 * n, points + d},
+                    .at = {samples + n, samples + 2 * n, samples + 3 * n, points + d, NULL},
                     .last_u = samples + 4 * n,
                     .last_v = points + 2 * d,
                     .pulls = samples + 5 * n,
@@ -40,13 +40,26 @@ static bool separates(const em_model *model, const double *z)
     return true;
 }
 
-double em_fit_evaluate(em_fit *fit, const double *x)
+static double evaluate(em_fit *fit, const double *x, const em_evaluation *at)
 {
     const em_model *model = fit->model;
-    double loss = em_erm_kernels()->evaluate(model, x, &fit->at);
+    double loss = em_erm_kernels()->evaluate(model, x, at);
     if (model->logistic && em_model_unpenalised(model) && separates(model, fit->at.z))
         fit->unbounded = true;
     return loss + em_penalty(model, x);
+}
+
+double em_fit_evaluate(em_fit *fit, const double *x)
+{
+    return evaluate(fit, x, &fit->at);
+}
+
+void em_fit_gradient(const em_fit *fit, const double *x, double *gradient)
+{
+    const em_model *model = fit->model;
+    em_combine(model->d, model->l2, x, -model->l2, model->center, gradient);
+    gradient[model->d] = 0;
+    em_axpy(model->d + 1, -1, fit->at.v, gradient);
 }
 
 void em_fit_offer(em_fit *fit, const double *x, double value)
@@ -85,7 +98,8 @@ const double *em_fit_column_norms(em_fit *fit)
     return fit->column_norms;
 }
 
-/* A charge is reckoned at the best x, not at the optimum; a share of the gap covers the difference. */
+/* A charge is reckoned at the best x, not at the optimum; a share of the gap covers the difference.
+ */
 static void offer_dual(em_fit *fit, double scale, double bound, double charge)
 {
     bound -= 8 * DBL_EPSILON * fabs(bound) + charge;
@@ -140,7 +154,8 @@ static void bound(em_fit *fit)
         bound_from(fit, fit->excused_v, excuse(fit));
 }
 
-void em_fit_certify(em_fit *fit, const double *u)
+/* Sets last_u to a feasible point near u, and the pulls whose sum is its v. */
+static void make_feasible(em_fit *fit, const double *u)
 {
     const em_model *model = fit->model;
     double totals[2], factors[2] = {1, 1};
@@ -154,7 +169,20 @@ void em_fit_certify(em_fit *fit, const double *u)
         fit->last_u[i] *= factors[fit->last_u[i] > 0];
         fit->pulls[i] = -model->w[i] * fit->last_u[i];
     }
-    em_matrix_apply_transposed(&model->X, fit->pulls, fit->last_v);
+}
+
+void em_fit_certify(em_fit *fit, const double *u)
+{
+    make_feasible(fit, u);
+    em_matrix_apply_transposed(&fit->model->X, fit->pulls, fit->last_v);
+    bound(fit);
+}
+
+void em_fit_try_pair(em_fit *fit, const double *x, const double *u)
+{
+    make_feasible(fit, u);
+    em_evaluation at = {fit->at.z, fit->at.slope, fit->at.curvature, fit->last_v, fit->pulls};
+    em_fit_offer(fit, x, evaluate(fit, x, &at));
     bound(fit);
 }
 

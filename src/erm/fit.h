@@ -27,6 +27,9 @@ em_status em_fit_start(const em_model *model, em_monitor *monitor, uint64_t seed
 /* The objective at x, ignoring the ball. Fills fit->at. */
 double em_fit_evaluate(em_fit *fit, const double *x);
 
+/* The gradient of all but the l1 term at x, which was evaluated last. */
+void em_fit_gradient(const em_fit *fit, const double *x, double *gradient);
+
 /* Keeps a feasible x if its value is the best so far. */
 void em_fit_offer(em_fit *fit, const double *x, double value);
 
@@ -38,6 +41,9 @@ bool em_fit_prefer(em_fit *fit, const double *x);
 
 /* Makes any u feasible and keeps it if its bound is the best so far. */
 void em_fit_certify(em_fit *fit, const double *u);
+
+/* Tries x and certifies u, reading the data once. Leaves at.v as it was. */
+void em_fit_try_pair(em_fit *fit, const double *x, const double *u);
 
 /* Certifies the slopes of the last evaluation. */
 void em_fit_certify_slopes(em_fit *fit);

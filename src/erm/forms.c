@@ -1,6 +1,7 @@
 #include "erm/forms.h"
 
 #include "base/vector.h"
+#include "erm/normal.h"
 #include "erm/stage.h"
 
 #include <string.h>
@@ -111,7 +112,38 @@ em_status em_erm_longest_row(em_context *ctx, const em_erm_problem *problem, dou
     em_stage stage;
     EM_TRY(set_up(ctx, problem, &at));
     EM_TRY(em_stage_new(&at.fit, 0, &stage));
+    em_stage_measure(&stage);
     *length = stage.longest;
+    return EM_OK;
+}
+
+em_status em_erm_triangle(em_context *ctx, const em_erm_problem *problem, double *L, double *pivot)
+{
+    em_model model;
+    em_normal normal;
+    size_t d = problem->X.cols, size = d + problem->intercept, side = size + 1;
+    double *pulls = EM_NEW(ctx, double, problem->X.rows), *last = L + size * side;
+    uint32_t *order = EM_NEW(ctx, uint32_t, size);
+    EM_TRY(em_model_new(ctx, problem, &model));
+    EM_TRY(em_normal_new(ctx, &model.X, model.intercept, &normal));
+    EM_TRY(em_normal_form(ctx, &normal, model.w, 0));
+    for (size_t k = 0; k < size; k++)
+        order[k] = (uint32_t)((k + d) % size);
+    *pivot = 0;
+    if (!em_normal_factor(&normal, size, order) || em_min_entry(size, normal.scale) == 0)
+        return EM_OK;
+    for (size_t i = 0; i < model.n; i++)
+        pulls[i] = model.w[i] * model.y[i];
+    em_model_adjoint(&model, pulls, model.work);
+    for (size_t k = 0; k < size; k++) {
+        double *row = L + k * side;
+        em_scale(k + 1, 1 / normal.scale[k], normal.factor + k * size, row);
+        last[k] = (model.work[order[k]] - em_dot(k, row, last)) / row[k];
+    }
+    double square = em_dot(model.n, pulls, model.y);
+    last[size] = sqrt(square - em_dot(size, last, last));
+    if (last[size] > 0 && square < INFINITY)
+        *pivot = fmin(em_normal_least_pivot(&normal), last[size] / sqrt(square));
     return EM_OK;
 }
 

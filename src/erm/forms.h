@@ -27,6 +27,10 @@ em_status em_erm_l1_max(em_context *ctx, const em_erm_problem *problem, double *
 /* The largest weighted squared row length, with the intercept's column. */
 em_status em_erm_longest_row(em_context *ctx, const em_erm_problem *problem, double *length);
 
+/* Fills the lower triangle of L, with L L' the weighted mean of r r' over the rows r of [1 X y];
+ * the 1 is there only with an intercept. `pivot` is em_normal_least_pivot, or 0 on failure. */
+em_status em_erm_triangle(em_context *ctx, const em_erm_problem *problem, double *L, double *pivot);
+
 typedef enum { EM_LOSS_VALUE, EM_LOSS_SLOPE, EM_LOSS_CONJUGATE, EM_LOSS_PROX } em_loss_aspect;
 
 /* One sample's loss at `count` points. `step` is the prox's. */

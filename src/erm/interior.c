@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { MAX_CLEANING_STEPS = 3, MAX_IDLE_STEPS = 25, REFINEMENTS = 3 };
+enum { MAX_CLEANING_STEPS = 3, MAX_IDLE_STEPS = 12, REFINEMENTS = 3 };
 
 typedef struct {
     em_fit *fit;
@@ -22,6 +22,7 @@ typedef struct {
     double *x, *dx, *candidate;       /* points */
     double *u, *du, *mismatch, *give; /* samples: du = give * (mismatch + barrier + dz) */
     double *samples;
+    bool careful; /* refine every solve */
     int cleaning_steps, idle_steps, refinements;
 } interior;
 
@@ -57,7 +58,8 @@ static bool factor(void *data)
     return em_normal_factor(&run->normal, run->normal.size, NULL);
 }
 
-/* Adds a step of x, and the step of u that it causes, to the direction, and sets the pairs' part. */
+/* Adds a step of x, and the step of u that it causes, to the direction, and sets the pairs' part.
+ */
 static void extend(const interior *run, const double *step, const double *target, double *d_slack,
                    double *d_price)
 {
@@ -135,14 +137,14 @@ static bool advance(void *data, double step, double dual_step)
     em_axpy(model->n, step, run->du, run->u);
     memcpy(run->candidate, run->x, (model->d + 1) * sizeof *run->x);
     em_penalty_confine(model, run->candidate);
-    em_fit_try(fit, run->candidate);
-    em_fit_certify(fit, run->u);
+    em_fit_try_pair(fit, run->candidate, run->u);
     bool stop = em_fit_step(fit, 6);
     if (em_monitor_converged(fit->monitor))
         return clean(run);
     double complementarity = em_dot(run->pairs, run->slack, run->price);
     /* A gap far above the complementarity comes from inexact solves. */
-    run->refinements = em_monitor_gap(fit->monitor) > 5 * complementarity ? REFINEMENTS : 0;
+    bool inexact = em_monitor_gap(fit->monitor) > 5 * complementarity;
+    run->refinements = run->careful || inexact ? REFINEMENTS : 0;
     if (complementarity < 1e-3 * em_monitor_target(fit->monitor))
         run->idle_steps++;
     return stop || run->idle_steps == MAX_IDLE_STEPS;
@@ -171,12 +173,13 @@ static void start_ends(interior *run, double value)
     run->ends = k;
 }
 
-em_status em_erm_interior(em_fit *fit)
+static em_status run_interior(em_fit *fit, bool careful)
 {
     const em_model *model = fit->model;
     em_context *ctx = fit->ctx;
     size_t n = model->n, size = model->d + 1, extra = em_envelope_pairs(model);
     interior run = {.fit = fit,
+                    .careful = careful,
                     .sample = EM_NEW(ctx, uint32_t, 2 * n),
                     .slack = EM_NEW(ctx, double, 2 * n + extra),
                     .price = EM_NEW(ctx, double, 2 * n + extra),
@@ -200,4 +203,12 @@ em_status em_erm_interior(em_fit *fit)
                                  run.slack + run.ends, run.price + run.ends, &run.envelope));
     em_interior problem = {run.pairs, run.slack, run.price, &run, factor, solve, advance, true};
     return em_interior_point(ctx, &problem);
+}
+
+em_status em_erm_interior(em_fit *fit)
+{
+    const em_scratch *mark = fit->ctx->scratch;
+    EM_TRY(run_interior(fit, false));
+    em_release(fit->ctx, mark);
+    return em_fit_over(fit) ? fit->ctx->status : run_interior(fit, true);
 }

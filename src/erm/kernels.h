@@ -8,7 +8,8 @@
 /* What the loss does at one point. The first three come from em_new_samples. */
 typedef struct {
     double *z, *slope, *curvature;
-    double *v; /* a point: minus the gradient of the mean loss */
+    double *v;           /* a point: minus the gradient of the mean loss */
+    const double *pulls; /* if not NULL, v is X' pulls instead */
 } em_evaluation;
 
 typedef struct {
@@ -23,13 +24,8 @@ typedef struct {
                    double factor, double *out);
     /* out[j] = the sum of weight[i] X[i][j]^2 */
     void (*column_squares)(const em_matrix *X, const double *weight, double *out);
-    /* out = factor * row, rounded to single precision */
-    void (*narrow)(size_t count, double factor, const double *row, float *out);
     /* out = X' (weight * (X x + b)) and then the sum of the bracket, reading the data once. */
     void (*curve)(const em_model *model, const double *weight, const double *x, double *out);
-    double (*row_dot)(em_row row, const double *x);
-    /* out += factor * weight * row, entry by entry */
-    void (*add_weighted)(em_row row, double factor, const double *weight, double *out);
 } em_erm_kernel_table;
 
 EM_DECLARE_KERNELS(em_erm_kernel_table, em_erm_kernels)

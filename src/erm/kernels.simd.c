@@ -41,7 +41,7 @@ static double evaluate(const em_model *model, const double *x, const em_evaluati
             intercept_pull -= w * f.slope;
         }
         total += part;
-        em_rows_add(&model->X, first, count, pull, out->v);
+        em_rows_add(&model->X, first, count, out->pulls ? out->pulls + first : pull, out->v);
     }
     out->v[model->d] = model->intercept ? em_total(intercept_pull) : 0;
     return em_total(total);
@@ -107,16 +107,6 @@ static void column_squares(const em_matrix *X, const double *weight, double *out
     }
 }
 
-static void narrow(size_t count, double factor, const double *row, float *out)
-{
-    typedef float floats __attribute__((vector_size(4 * EM_WIDTH), may_alias, aligned(4)));
-    size_t k = 0;
-    for (; k + EM_WIDTH <= count; k += EM_WIDTH)
-        *(floats *)(out + k) = __builtin_convertvector(factor * em_load(row + k), floats);
-    for (; k < count; k++)
-        out[k] = (float)(factor * row[k]);
-}
-
 static void curve(const em_model *model, const double *weight, const double *x, double *out)
 {
     size_t n = model->n, block = block_rows(model);
@@ -134,22 +124,5 @@ static void curve(const em_model *model, const double *weight, const double *x, 
     out[model->d] = model->intercept ? total : 0;
 }
 
-static double row_dot(em_row row, const double *x)
-{
-    return em_row_dot(row, x);
-}
-
-static void add_weighted(em_row row, double factor, const double *weight, double *out)
-{
-    size_t k = 0;
-    for (; !row.index && k + EM_WIDTH <= row.count; k += EM_WIDTH)
-        em_store(out + k,
-                 em_fma(factor * em_load(row.value + k), em_load(weight + k), em_load(out + k)));
-    for (; k < row.count; k++) {
-        size_t i = em_row_column(row, k);
-        out[i] += factor * row.value[k] * weight[i];
-    }
-}
-
-const em_erm_kernel_table EM_KERNELS(em_erm_kernels) = {
-    evaluate, conjugate, clip, shrink, column_squares, narrow, curve, row_dot, add_weighted};
+const em_erm_kernel_table EM_KERNELS(em_erm_kernels) = {evaluate, conjugate,      clip,
+                                                        shrink,   column_squares, curve};

@@ -21,15 +21,10 @@ static bool factors_well(squares *run)
 {
     const em_model *model = run->fit->model;
     em_normal *normal = &run->normal;
-    if (model->n < model->d + model->intercept ||
-        em_normal_new(run->fit->ctx, &model->X, model->intercept, normal) != EM_OK ||
-        em_normal_form(run->fit->ctx, normal, model->w, 0) != EM_OK ||
-        !em_normal_factor(normal, normal->size, NULL))
-        return false;
-    for (size_t k = 0; k < normal->size; k++)
-        if (normal->factor[k * (normal->size + 1)] < 1e-3)
-            return false;
-    return true;
+    return model->n >= model->d + model->intercept &&
+           em_normal_new(run->fit->ctx, &model->X, model->intercept, normal) == EM_OK &&
+           em_normal_form(run->fit->ctx, normal, model->w, 0) == EM_OK &&
+           em_normal_factor(normal, normal->size, NULL) && em_normal_least_pivot(normal) > 1e-3;
 }
 
 /* Centres the columns, and scales them to unit length or leaves their units. */

@@ -14,8 +14,8 @@ em_erm_routine em_erm_auto_whole;
 
 /* The squared loss with no penalty; the shortest solution if there are many. */
 em_erm_routine em_erm_least_squares;
-/* A smooth loss with no l1 or ball, on dense data with far more rows than columns. */
-em_erm_routine em_erm_tall;
+/* These three need a smooth loss, and no l1 or ball. The last is for far more rows than columns. */
+em_erm_routine em_erm_lbfgs, em_erm_frozen_newton, em_erm_tall;
 /* The rows that em_erm_tall takes its curvature from. */
 size_t em_erm_tall_sample(const em_model *model);
 /* No l1, ball or centre, and more columns than rows. */
@@ -30,8 +30,11 @@ em_erm_routine em_erm_pdhg;
 em_erm_routine em_erm_ignore_ball;
 /* Any problem with an inequality in it: all but the squared loss with no l1 or ball. */
 em_erm_routine em_erm_interior;
-/* A loss that is not smooth. */
-em_erm_routine em_erm_multipliers;
+/* A loss that is not smooth. The second stops at a rough answer. */
+em_erm_routine em_erm_multipliers, em_erm_rough_multipliers;
+/* The same, on dense data, from a point near the solution; and how many rows it first keeps. */
+em_erm_routine em_erm_near_kinks;
+size_t em_erm_near_kinks_rows(const em_model *model);
 /* l2 > 0 and no ball. */
 em_erm_routine em_erm_dual_ascent;
 

@@ -45,6 +45,9 @@ static inline double em_soft(double value, double threshold)
     return value - em_clip(value, -threshold, threshold);
 }
 
+/* The mean squared length of a row, judged from some of them. */
+double em_model_typical_square(const em_model *model);
+
 /* z = X x + b */
 void em_model_predict(const em_model *model, const double *x, double *z);
 

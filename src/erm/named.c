@@ -62,11 +62,11 @@ static double begin_stage(schedule *run)
     stage->smoothness = stage->longest / (own->c > 0 ? own->c : run->natural_c);
     em_stage_restart(stage);
 
-    if (run->method.accelerated && own->l2 == 0)
+    if (run->method.accelerated && own->l2 == 0 && !(run->halving && run->smoothing > 0))
         return KATYUSHA_RESTART;
     if (run->smoothing == 0 && run->curvature == 0 && stage->bias == 0)
         return INFINITY;
-    double hardness = own->l2 > 0 ? stage->smoothness / (n * own->l2) : 1;
+    double hardness = own->l2 > 0 ? stage->smoothness / (n * own->l2) : run->natural_c / own->c;
     if (run->halving)
         return 6 * (1 + (run->method.accelerated ? sqrt(hardness) : hardness));
     return run->method.accelerated ? fmax(12, 3 * sqrt(hardness)) : 12;
@@ -124,6 +124,7 @@ static em_status plan(schedule *run)
     run->center = EM_NEW(ctx, double, model->d + 1);
     bool curved = model->l2 > 0 || run->method.needs_curvature;
     EM_TRY(em_stage_new(fit, run->method.pins_intercept && curved, stage));
+    em_stage_measure(stage);
     if (run->method.lazy && model->X.start && !model->ball) {
         stage->current = EM_NEW(ctx, uint32_t, model->d);
         stage->powers = EM_NEW(ctx, double, 2 * n + 1);

@@ -21,9 +21,7 @@ static void build_quadratic(const newton *run)
     double least = model->logistic ? 1e-300 : run->damping / model->c;
     for (size_t i = 0; i < model->n; i++)
         run->weight[i] = model->w[i] * (at->curvature[i] > least ? at->curvature[i] : least);
-    em_combine(model->d, model->l2, run->x, -model->l2, model->center, run->gradient);
-    run->gradient[model->d] = 0;
-    em_axpy(model->d + 1, -1, at->v, run->gradient);
+    em_fit_gradient(run->fit, run->x, run->gradient);
 }
 
 /* The slopes that the quadratic predicts are a far better dual point than those at x. */
@@ -43,6 +41,17 @@ static double promised_change(const newton *run)
     for (size_t j = 0; model->l1 > 0 && j < model->d; j++)
         growth += fabs(run->x[j] + run->dx[j]) - fabs(run->x[j]);
     return em_dot(model->d + 1, run->gradient, run->dx) + model->l1 * growth;
+}
+
+/* Far from the optimum a certificate is wasted, since Newton's method at best squares the error. */
+static bool worth_certifying(const newton *run)
+{
+    enum { PERIOD = 4 };
+    const em_monitor *monitor = run->fit->monitor;
+    double promise = promised_change(run);
+    return run->fit->model->squared || monitor->rule.history ||
+           monitor->iterations % PERIOD == PERIOD - 1 ||
+           promise * promise <= 30 * em_monitor_target(monitor) * run->value;
 }
 
 /* Moves x, and returns the number of lengths tried; 0 if none descends. */
@@ -89,9 +98,12 @@ em_status em_erm_newton(em_fit *fit, em_direction direction)
         double passes = direction.find(fit, direction.state, &quadratic, run.dx);
         if (isnan(passes))
             break;
-        certify_prediction(&run);
+        if (worth_certifying(&run)) {
+            certify_prediction(&run);
+            passes++;
+        }
         int tries = search_line(&run);
-        if (em_fit_step(fit, passes + 1 + tries) || tries == 0)
+        if (em_fit_step(fit, passes + tries) || tries == 0)
             break;
         run.damping = em_clip(run.damping * (tries == 1 ? 0.1 : 10), 1e-12, 1);
         bool progress =

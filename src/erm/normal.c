@@ -2,23 +2,23 @@
 
 #include "base/linalg.h"
 #include "base/vector.h"
-#include "erm/kernels.h"
+#include "erm/single.h"
 
-#include <cblas.h>
-#include <string.h>
+#include <math.h>
 
-enum { BLOCK_ROWS = 256 };
+/* Single precision is trusted only with a diagonal and pivots above these. */
+static const double LEAST_SINGLE_DIAGONAL = 1e-25, LEAST_SINGLE_PIVOT = 5e-3;
 
 em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_normal *normal)
 {
     size_t size = X->cols + intercept;
-    size_t block = X->start || X->rows < 2 ? 2 : X->rows < BLOCK_ROWS ? X->rows : BLOCK_ROWS;
+    size_t block = X->start ? 0 : X->rows < EM_GRAM_ROWS ? X->rows : EM_GRAM_ROWS;
     *normal = (em_normal){.X = X,
                           .size = size,
                           .matrix = EM_NEW(ctx, double, (size * size)),
                           .factor = EM_NEW(ctx, double, (size * size)),
                           .scale = EM_NEW(ctx, double, size),
-                          .block = EM_NEW(ctx, double, (block * size))};
+                          .block = EM_NEW(ctx, double, (block * em_single_padded(size)))};
     return ctx->status;
 }
 
@@ -38,57 +38,44 @@ static void add_sparse_row(em_normal *normal, em_row row, double weight)
         last[size - 1] += weight;
 }
 
-/* In single precision the block holds floats, and the sum builds up in the factor's memory. */
-static void hold_dense_row(em_normal *normal, size_t place, em_row row, double root)
+static em_status sum_rows(em_context *ctx, em_normal *normal, const double *weight)
 {
-    size_t first = place * normal->size;
-    bool intercept = normal->size > row.count;
-    if (normal->single) {
-        float *line = (float *)normal->block + first;
-        em_erm_kernels()->narrow(row.count, root, row.value, line);
-        if (intercept)
-            line[row.count] = (float)root;
-    } else {
-        em_scale(row.count, root, row.value, normal->block + first);
-        if (intercept)
-            normal->block[first + row.count] = root;
+    const em_matrix *X = normal->X;
+    em_fill(normal->size * normal->size, 0, normal->matrix);
+    for (size_t i = 0; i < X->rows; i += X->start ? 1 : EM_GRAM_ROWS) {
+        EM_TRY(em_poll(ctx));
+        size_t count = X->rows - i < EM_GRAM_ROWS ? X->rows - i : EM_GRAM_ROWS;
+        if (X->start)
+            add_sparse_row(normal, em_matrix_row(X, i), weight[i]);
+        else
+            em_single_kernels()->add_squares(em_dense_view(count, X->cols, X->value + i * X->cols),
+                                             weight + i, normal->single, normal->block,
+                                             normal->size, normal->matrix);
     }
+    return EM_OK;
 }
 
-static void add_block(em_normal *normal, size_t rows)
+static void mirror(size_t size, double *matrix)
 {
-    int size = (int)normal->size;
-    if (normal->single)
-        cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, size, (int)rows, 1,
-                    (float *)normal->block, size, 1, (float *)normal->factor, size);
-    else
-        cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, (int)rows, 1, normal->block, size,
-                    1, normal->matrix, size);
+    enum { BAND = 16 };
+    for (size_t top = 0; top < size; top += BAND)
+        for (size_t k = 0, bottom = top + BAND < size ? top + BAND : size; k < bottom; k++)
+            for (size_t j = top > k ? top : k; j < bottom; j++)
+                matrix[k * size + j] = matrix[j * size + k];
 }
 
 em_status em_normal_form(em_context *ctx, em_normal *normal, const double *weight, double ridge)
 {
-    const em_matrix *X = normal->X;
-    size_t size = normal->size, held = 0;
-    double *matrix = normal->matrix;
-    memset(normal->single ? normal->factor : matrix, 0, size * size * sizeof *matrix);
-    for (size_t i = 0; i < X->rows; i++) {
-        EM_TRY(em_poll(ctx));
-        if (weight[i] > 0 && X->start)
-            add_sparse_row(normal, em_matrix_row(X, i), weight[i]);
-        else if (weight[i] > 0)
-            hold_dense_row(normal, held++, em_matrix_row(X, i), sqrt(weight[i]));
-        if (held == BLOCK_ROWS || (held > 0 && i + 1 == X->rows)) {
-            add_block(normal, held);
-            held = 0;
+    size_t size = normal->size;
+    for (bool sound = false; !sound; normal->single &= sound) {
+        EM_TRY(sum_rows(ctx, normal, weight));
+        sound = true;
+        for (size_t j = 0; j < size; j++) {
+            double diagonal = normal->matrix[j * (size + 1)] += j < normal->X->cols ? ridge : 0;
+            sound &= !normal->single || (diagonal > LEAST_SINGLE_DIAGONAL && diagonal < INFINITY);
         }
     }
-    for (size_t j = 0; j < size; j++) {
-        for (size_t k = 0; k <= j; k++)
-            matrix[k * size + j] = matrix[j * size + k] =
-                normal->single ? ((float *)normal->factor)[j * size + k] : matrix[j * size + k];
-        matrix[j * size + j] += j < X->cols ? ridge : 0;
-    }
+    mirror(size, normal->matrix);
     return EM_OK;
 }
 
@@ -114,12 +101,25 @@ bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen)
             return false;
         normal->scale[k] = diagonal > 0 ? 1 / sqrt(diagonal) : 0;
     }
-    for (int digits = normal->single ? 7 : 15; digits > 0; digits--) {
+    if (normal->single) {
+        copy_scaled(normal, chosen, 0);
+        return em_cholesky(count, normal->factor) &&
+               em_normal_least_pivot(normal) > LEAST_SINGLE_PIVOT;
+    }
+    for (int digits = 15; digits > 0; digits--) {
         copy_scaled(normal, chosen, pow(10, -digits));
         if (em_cholesky(count, normal->factor))
             return true;
     }
     return false;
+}
+
+double em_normal_least_pivot(const em_normal *normal)
+{
+    double least = 1;
+    for (size_t k = 0; k < normal->count; k++)
+        least = fmin(least, normal->factor[k * (normal->count + 1)]);
+    return least;
 }
 
 void em_normal_solve(const em_normal *normal, double *side)

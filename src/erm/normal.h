@@ -7,7 +7,7 @@
 typedef struct {
     const em_matrix *X;
     size_t size;    /* the columns of X, and one more for an intercept */
-    bool single;    /* form it in single precision, twice as fast */
+    bool single;    /* form it in single precision; cleared if the entries are out of range */
     double *matrix; /* both triangles; the caller may add to it before factoring */
     /* For the `count` chosen rows and columns, factor factor' is the matrix scaled on both sides by
      * `scale` to a unit diagonal. */
@@ -22,8 +22,11 @@ em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_
 em_status em_normal_form(em_context *ctx, em_normal *normal, const double *weight, double ridge);
 
 /* Factors the chosen rows and columns, or the first `count` if `chosen` is NULL, with the least
- * jitter that works. False if the matrix is not finite. */
+ * jitter that works. False if the matrix is not finite, or needs more than single precision. */
 bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen);
+
+/* The sine of the least angle between a chosen column and the span of those before it. */
+double em_normal_least_pivot(const em_normal *normal);
 
 /* Solves in place, with one entry for each chosen row. */
 void em_normal_solve(const em_normal *normal, double *side);

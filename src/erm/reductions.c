@@ -42,9 +42,8 @@ em_status em_erm_row_space(em_fit *fit)
         inner.x[i] *= kernel.scale[i];
     em_matrix_apply_transposed(&model->X, inner.x, x);
     x[model->d] = inner.x[n];
-    em_monitor_switch(fit->monitor, monitor.method);
-    em_fit_try(fit, x);
-    em_fit_certify(fit, inner.u);
+    em_monitor_switch(fit->monitor, "row_space");
+    em_fit_try_pair(fit, x, inner.u);
     em_fit_step(fit, 3 + share * monitor.passes);
     return ctx->status;
 }
@@ -84,7 +83,7 @@ static em_status multiplier_round(em_fit *fit, const em_model *smooth, double *x
     return EM_OK;
 }
 
-em_status em_erm_multipliers(em_fit *fit)
+static em_status multipliers(em_fit *fit, int rounds)
 {
     const em_model *model = fit->model;
     em_context *ctx = fit->ctx;
@@ -99,15 +98,25 @@ em_status em_erm_multipliers(em_fit *fit)
     smooth.c = em_fit_try(fit, x);
     const em_scratch *mark = ctx->scratch;
     double passes = 0, least = 1e-9 * smooth.c;
-    for (bool over = em_fit_over(fit); !over; over = em_fit_step(fit, passes) || smooth.c < least) {
+    for (bool over = em_fit_over(fit); !over;
+         over = em_fit_step(fit, passes) || smooth.c < least || --rounds == 0) {
         double gap = em_monitor_gap(fit->monitor);
         em_combine(model->n, 1, model->y, -smooth.c, anchor, shifted);
         EM_TRY(multiplier_round(fit, &smooth, x, anchor, &passes));
         em_release(ctx, mark);
-        em_fit_try(fit, x);
-        em_fit_certify(fit, anchor);
+        em_fit_try_pair(fit, x, anchor);
         if (em_monitor_gap(fit->monitor) > 0.3 * gap)
             smooth.c /= 2;
     }
     return ctx->status;
+}
+
+em_status em_erm_multipliers(em_fit *fit)
+{
+    return multipliers(fit, INT32_MAX);
+}
+
+em_status em_erm_rough_multipliers(em_fit *fit)
+{
+    return multipliers(fit, 2);
 }

@@ -41,9 +41,11 @@ EM_DECLARE_KERNELS(em_primal_round_table, em_primal_rounds)
 
 /* One sweep of dual ascent over some samples. */
 typedef struct {
-    size_t count;  /* of stage->order to visit; it falls as samples are set aside */
-    double margin; /* set aside a sample that is pushed this far beyond its bound; then the next */
-    double gap;    /* an estimate, from the samples as they were met */
+    size_t count;   /* of stage->order to visit; it falls as samples are set aside */
+    size_t run;     /* how many neighbours in that list stay together, to spare the cache */
+    double stretch; /* of each step; 1 is exact maximisation */
+    double margin;  /* set aside a sample that is pushed this far beyond its bound; then the next */
+    double gap;     /* an estimate, from the samples as they were met */
 } em_ascent;
 
 typedef struct {
@@ -57,6 +59,10 @@ EM_DECLARE_KERNELS(em_dual_round_table, em_dual_rounds)
 
 /* A stage that is the problem itself, at the fit's best pair. */
 em_status em_stage_new(em_fit *fit, double bias, em_stage *stage);
+
+/* Sets one of `lengths`, which start at 0; or all of them, and `longest`. */
+void em_stage_measure_row(em_stage *stage, size_t i);
+void em_stage_measure(em_stage *stage);
 
 /* Recomputes v from u, and counts rounds from 0. */
 void em_stage_restart(em_stage *stage);

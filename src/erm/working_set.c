@@ -2,87 +2,118 @@
  * point shows to be missing. */
 #include "erm/methods.h"
 
+#include "base/sort.h"
 #include "base/vector.h"
 
-#include <stdlib.h>
+enum { FIRST_SIZE = 200, MAX_IDLE_ROUNDS = 6 };
 
-enum { FIRST_SIZE = 100, MAX_IDLE_ROUNDS = 6 };
-
+/* A copy of some columns of a dense matrix. */
 typedef struct {
-    double score;
-    uint32_t column;
-} candidate;
+    size_t count, room;
+    uint32_t *columns;
+    double *value;
+} excerpt;
 
 typedef struct {
     em_fit *fit;
     bool *member;
-    uint32_t *columns;
-    size_t count;
-    candidate *candidates;
-    double *x;
+    excerpt now, before;
+    size_t violators; /* columns outside the last support whose |v| is above l1 */
+    uint32_t *sources;
+    double *scores, *x;
 } working_set;
 
-static int by_falling_score(const void *first, const void *second)
-{
-    const candidate *a = first, *b = second;
-    if (a->score != b->score)
-        return a->score < b->score ? 1 : -1;
-    return (a->column > b->column) - (a->column < b->column);
-}
-
-/* Keeps the support, or the whole set, and adds the columns with the largest |v|. Returns how many
- * of the columns that are not kept violate their constraint. */
-static size_t choose_columns(working_set *set, bool keep_all)
+/* Keeps the support, or the whole set, and adds the columns with the largest |v|. */
+static em_status choose_columns(working_set *set, bool keep_all)
 {
     const em_fit *fit = set->fit;
     const em_model *model = fit->model;
-    size_t kept = 0, found = 0, violators = 0;
+    size_t kept = 0, found = 0;
+    double least = 0.9 * model->l1;
+    set->violators = 0;
     for (size_t j = 0; j < model->d; j++) {
         double score = fabs(fit->last_v[j]);
         set->member[j] = fit->x[j] != 0 || (keep_all && set->member[j]);
         kept += set->member[j];
-        violators += !set->member[j] && score > model->l1;
-        if (!set->member[j] && score > 0.9 * model->l1)
-            set->candidates[found++] = (candidate){score, (uint32_t)j};
+        set->violators += !set->member[j] & (score > model->l1);
+        set->scores[found] = -score;
+        found += !set->member[j] & (score >= least);
     }
     size_t room = kept > FIRST_SIZE ? kept : FIRST_SIZE;
-    if (model->X.start && room < found / 8) /* sparse columns are cheap beside a round */
-        room = found / 8;
-    if (found > room)
-        qsort(set->candidates, found, sizeof *set->candidates, by_falling_score);
-    for (size_t k = 0; k < found && k < room; k++)
-        set->member[set->candidates[k].column] = true;
+    if (model->X.start && room < found / 2) /* sparse columns are cheap beside a round */
+        room = found / 2;
+    if (found > room) {
+        EM_TRY(em_sort_range(fit->ctx, found, set->scores, room - 1, room - 1));
+        least = -set->scores[room - 1];
+    }
+    excerpt spare = set->before;
+    set->before = set->now;
+    set->now = spare;
+    set->now.count = 0;
     set->member[0] |= kept + found == 0;
-    set->count = 0;
-    for (size_t j = 0; j < model->d; j++)
+    for (size_t j = 0; j < model->d; j++) {
+        double score = fabs(fit->last_v[j]);
+        set->member[j] |= score > least || (score == least && set->now.count < kept + 2 * room);
         if (set->member[j])
-            set->columns[set->count++] = (uint32_t)j;
-    return violators;
+            set->now.columns[set->now.count++] = (uint32_t)j;
+    }
+    return EM_OK;
+}
+
+/* Columns that the last round had come from its copy, which is far nearer in memory. */
+static em_status copy_dense_columns(working_set *set)
+{
+    const em_matrix *X = &set->fit->model->X;
+    excerpt *now = &set->now, *before = &set->before;
+    if (now->count > now->room) {
+        now->room = 2 * now->count < X->cols ? 2 * now->count : X->cols;
+        now->value = EM_NEW(set->fit->ctx, double, (X->rows * now->room));
+        EM_TRY(set->fit->ctx->status);
+    }
+    uint32_t *fresh = set->sources + now->count;
+    size_t fresh_count = 0;
+    for (size_t k = 0, old = 0; k < now->count; k++) {
+        while (old + 1 < before->count && before->columns[old] < now->columns[k])
+            old++;
+        set->sources[k] = (uint32_t)old;
+        if (before->count == 0 || before->columns[old] != now->columns[k])
+            fresh[fresh_count++] = (uint32_t)k;
+    }
+    for (size_t i = 0; i < X->rows; i++) {
+        double *row = now->value + i * now->count;
+        for (size_t k = 0; before->count > 0 && k < now->count; k++)
+            row[k] = before->value[i * before->count + set->sources[k]];
+        for (size_t k = 0; k < fresh_count; k++)
+            row[fresh[k]] = X->value[i * X->cols + now->columns[fresh[k]]];
+    }
+    return EM_OK;
 }
 
 static em_status solve_on_columns(const working_set *set, double gap, double *passes)
 {
     em_fit *fit = set->fit, inner;
     const em_model *model = fit->model;
-    em_matrix X;
+    em_matrix X = em_dense_view(model->n, set->now.count, set->now.value);
     em_model part;
-    EM_TRY(em_matrix_columns(fit->ctx, &model->X, set->count, set->columns, &X));
+    if (model->X.start)
+        EM_TRY(em_matrix_columns(fit->ctx, &model->X, set->now.count, set->now.columns, &X));
     EM_TRY(em_model_with_columns(fit->ctx, model, X, &part));
     double share = (double)(em_matrix_entries(&X) + model->n) /
                    (double)(em_matrix_entries(&model->X) + model->n);
     em_monitor monitor = em_fit_inner_monitor(fit, gap, share);
     EM_TRY(em_fit_start(&part, &monitor, fit->seed++, &inner));
-    for (size_t k = 0; k < set->count; k++)
-        inner.x[k] = fit->x[set->columns[k]];
+    for (size_t k = 0; k < set->now.count; k++)
+        inner.x[k] = fit->x[set->now.columns[k]];
     inner.x[part.d] = fit->x[model->d];
+    em_monitor_lower(&monitor, fit->monitor->lower); /* fewer columns cannot do better */
     EM_TRY(em_erm_auto_whole(&inner));
 
     em_fill(model->d, 0, set->x);
-    for (size_t k = 0; k < set->count; k++)
-        set->x[set->columns[k]] = inner.x[k];
+    for (size_t k = 0; k < set->now.count; k++)
+        set->x[set->now.columns[k]] = inner.x[k];
     set->x[model->d] = inner.x[part.d];
     em_fit_offer(fit, set->x, monitor.value);
-    em_fit_certify(fit, monitor.lower > 0 ? inner.u : inner.last_u);
+    em_fit_certify(fit, monitor.lower > fit->monitor->lower ? inner.u : inner.last_u);
     *passes = 1 + share * monitor.passes;
     return EM_OK;
 }
@@ -94,25 +125,28 @@ em_status em_erm_working_set(em_fit *fit)
     size_t d = fit->model->d;
     working_set set = {.fit = fit,
                        .member = EM_NEW(ctx, bool, d),
-                       .columns = EM_NEW(ctx, uint32_t, d),
-                       .candidates = EM_NEW(ctx, candidate, d),
+                       .now.columns = EM_NEW(ctx, uint32_t, d),
+                       .before.columns = EM_NEW(ctx, uint32_t, d),
+                       .sources = EM_NEW(ctx, uint32_t, 2 * d),
+                       .scores = EM_NEW(ctx, double, d),
                        .x = EM_NEW(ctx, double, d + 1)};
     EM_TRY(ctx->status);
     em_monitor_switch(monitor, "working_set");
     em_fit_try(fit, fit->x);
     em_fit_certify_slopes(fit);
-    const em_scratch *mark = ctx->scratch;
     double passes = 0;
     for (int idle = 0; idle < MAX_IDLE_ROUNDS && !em_fit_over(fit);) {
         double gap = em_monitor_gap(monitor), value = monitor->value;
-        size_t before = set.count;
         /* A degenerate linear programme can cycle if columns ever leave. */
-        size_t violators = choose_columns(&set, fit->model->c == 0 || idle > 0);
-        double wanted = (violators > set.count / 20 ? 0.03 : 1e-3) * gap;
+        EM_TRY(choose_columns(&set, fit->model->c == 0 || idle > 0));
+        if (!fit->model->X.start)
+            EM_TRY(copy_dense_columns(&set));
+        const em_scratch *mark = ctx->scratch;
+        double wanted = (set.violators > set.now.count / 20 ? 0.2 : 1e-3) * gap;
         EM_TRY(solve_on_columns(&set, fmax(wanted, em_monitor_target(monitor) / 2), &passes));
         em_release(ctx, mark);
         bool progress = em_monitor_gap(monitor) < 0.9 * gap || monitor->value < value * (1 - 1e-9);
-        idle = progress ? 0 : idle > 0 && set.count > before ? idle : idle + 1;
+        idle = progress ? 0 : idle > 0 && set.now.count > set.before.count ? idle : idle + 1;
         if (em_fit_step(fit, passes))
             break;
     }

@@ -1,4 +1,5 @@
 -- em.erm.path: one fit for each weight of the penalty, each started from the last.
+local compress = require "ermine.erm.compress"
 local core = require "ermine.core"
 local errors = require "ermine.errors"
 local problem = require "ermine.erm.problem"
@@ -34,13 +35,17 @@ local function falling_l1(o)
   if top == 0 then
     errors.fail "x = 0 is optimal even with l1 = 0, so there is no path; is y constant?"
   end
+  if not o.start and o.method == "auto" then -- at the top itself, a kinked loss has other solutions than zero
+    o.l1 = 2 * top
+    o.start = solve.run(o)
+  end
   return em.geomspace(top, top * (o.ratio or o.X.rows > o.X.cols and 1e-3 or 1e-2), o.count or 50)
 end
 
 ---@return (number[]|em.Array) l1, (number[]|em.Array) l2 of one length
 local function schedule(o)
   local l1, l2 = o.l1, o.l2
-  o.l1, o.l2 = nil, nil
+  o.l1, o.l2 = nil, type(l2) == "number" and l2 or nil
   if not l1 and type(l2) == "number" then
     l1 = falling_l1(o)
   elseif o.count or o.ratio then
@@ -55,13 +60,16 @@ local function schedule(o)
 end
 
 local function run(o)
-  local l1, l2 = schedule(problem.read(o))
+  local small, lift = compress(problem.read(o))
+  o = small or o
+  local l1, l2 = schedule(o)
   local path = { l1 = l1, l2 = l2, x = em.zeros(#l1, o.X.cols), intercept = em.zeros(#l1) }
   local columns = { l1 = l1, l2 = l2, value = {}, gap = {}, nonzeros = {}, converged = {} }
   for k = 1, #l1 do
     o.l1, o.l2 = l1[k], l2[k]
-    local fit = solve.run(o)
-    o.start, path[k], path.x[k], path.intercept[k] = fit, fit, fit.x, fit.intercept
+    o.start = solve.run(o)
+    local fit = lift and lift(o.start) or o.start
+    path[k], path.x[k], path.intercept[k] = fit, fit.x, fit.intercept
     columns.value[k], columns.gap[k], columns.nonzeros[k] = fit.value, fit.gap, #fit.x:find()
     columns.converged[k] = fit.converged and 1 or 0
   end

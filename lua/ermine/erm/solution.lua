@@ -34,6 +34,15 @@ local Solution = solver.class(
   details
 )
 
+-- A fit on compressed data leaves the pass that its dual needs until that is read.
+function Solution.__index(fit, key)
+  if key == "dual" then
+    fit.dual = fit.make_dual()
+    return fit.dual
+  end
+  return Solution[key]
+end
+
 local function predict(fit, X)
   local single = core.array_kind(X) == "vector"
   local cols = single and #X or X.cols

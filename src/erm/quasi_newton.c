@@ -1,5 +1,4 @@
-/* Tall data: Newton's method on a sample of the rows gives a start and a curvature estimate, and
- * L-BFGS finishes on all of them. */
+/* L-BFGS: plain, or starting from one factored Hessian, of all the rows or of a sample of them. */
 #include "erm/methods.h"
 
 #include "base/random.h"
@@ -11,9 +10,10 @@
 
 typedef struct {
     em_fit *fit;
-    em_normal normal;
-    double passes; /* since the last iteration */
-} tall;
+    em_normal normal; /* of size 0 if there is none */
+    double passes;    /* since the last iteration */
+    bool evaluated;   /* the start, which is the fit's best point, was evaluated last */
+} descent;
 
 size_t em_erm_tall_sample(const em_model *model)
 {
@@ -22,35 +22,68 @@ size_t em_erm_tall_sample(const em_model *model)
 
 static em_status evaluate(void *data, const double *x, double *value, double *gradient)
 {
-    tall *run = data;
-    const em_model *model = run->fit->model;
-    *value = em_fit_try(run->fit, x);
+    descent *run = data;
+    *value = run->evaluated ? run->fit->monitor->value : em_fit_try(run->fit, x);
+    run->evaluated = false;
     run->passes++;
-    em_combine(model->d, model->l2, x, -model->l2, model->center, gradient);
-    gradient[model->d] = 0;
-    em_axpy(model->d + 1, -1, run->fit->at.v, gradient);
+    em_fit_gradient(run->fit, x, gradient);
     return EM_OK;
 }
 
 static void precondition(void *data, double *v)
 {
-    em_normal_solve(&((tall *)data)->normal, v);
+    em_normal_solve(&((descent *)data)->normal, v);
 }
 
 static bool stop(void *data, const double *x, double value, const double *gradient)
 {
-    tall *run = data;
+    descent *run = data;
     em_fit *fit = run->fit;
     size_t size = fit->model->d + 1;
     double passes = run->passes, *step = fit->model->work;
     run->passes = 0;
-    memcpy(step, gradient, size * sizeof *step);
-    precondition(run, step);
-    if (em_model_unpenalised(fit->model) && em_dot(size, step, gradient) <= 1e-22 * value)
-        em_fit_certify_slopes(fit);
-    else
+    if (em_model_unpenalised(fit->model)) {
+        memcpy(step, gradient, size * sizeof *step);
+        precondition(run, step);
+        if (em_dot(size, step, gradient) <= 1e-22 * value)
+            em_fit_certify_slopes(fit);
+    } else {
         em_fit_certify_if_close(fit, x);
+    }
     return em_fit_step(fit, passes);
+}
+
+static em_status descend(descent *run, const char *name, const double *start)
+{
+    em_context *ctx = run->fit->ctx;
+    size_t size = run->fit->model->d + 1;
+    double *x = EM_NEW(ctx, double, size);
+    EM_TRY(ctx->status);
+    memcpy(x, start, size * sizeof *x);
+    em_monitor_switch(run->fit->monitor, name);
+    em_smooth problem = {size, run, evaluate, run->normal.size ? precondition : NULL, stop};
+    return em_lbfgs(ctx, &problem, x);
+}
+
+em_status em_erm_lbfgs(em_fit *fit)
+{
+    return descend(&(descent){.fit = fit}, "lbfgs", fit->x);
+}
+
+em_status em_erm_frozen_newton(em_fit *fit)
+{
+    const em_model *model = fit->model;
+    descent run = {.fit = fit, .evaluated = true};
+    double *weight = fit->pulls;
+    em_fit_try(fit, fit->x);
+    for (size_t i = 0; i < model->n; i++)
+        weight[i] = model->w[i] * (fit->at.curvature[i] + 1e-4 / model->c);
+    EM_TRY(em_normal_new(fit->ctx, &model->X, model->intercept, &run.normal));
+    run.normal.single = true;
+    EM_TRY(em_normal_form(fit->ctx, &run.normal, weight, model->l2));
+    if (!em_normal_factor(&run.normal, run.normal.size, NULL))
+        return EM_OK;
+    return descend(&run, "preconditioned_lbfgs", fit->x);
 }
 
 /* One row from each of `count` equal stretches, at random, so that no period in the data bites. */
@@ -69,7 +102,7 @@ em_status em_erm_tall(em_fit *fit)
     enum { SAMPLE_STEPS = 8 };
     const em_model *model = fit->model;
     size_t size = model->d + 1;
-    tall run = {.fit = fit};
+    descent run = {.fit = fit};
     em_model sample;
     em_fit inner;
     em_monitor monitor = em_monitor_inner(fit->monitor, 0, 0);
@@ -83,7 +116,6 @@ em_status em_erm_tall(em_fit *fit)
     EM_TRY(em_erm_newton(&inner, em_factored_direction(&sample, &run.normal)));
     if (monitor.iterations == 0 || inner.unbounded)
         return EM_OK;
-    em_monitor_switch(fit->monitor, "subsampled_lbfgs");
     run.passes = monitor.passes * (double)sample.n / (double)model->n;
-    return em_lbfgs(fit->ctx, &(em_smooth){size, &run, evaluate, precondition, stop}, inner.x);
+    return descend(&run, "subsampled_lbfgs", inner.x);
 }
