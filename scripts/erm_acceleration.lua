@@ -16,17 +16,19 @@ local function measure(method)
   return passes[method]
 end
 
-local figure = { logx = true, logy = true, xlabel = "L / (σ n)", ylabel = ("passes to a relative gap of %g"):format(o.tol) }
+local figure = { logx = true, logy = true, xlabel = "L / (σ n)", file = "erm_acceleration.png" }
+figure.ylabel = ("passes to a relative gap of %g"):format(o.tol)
 local easy, hard = em.gt(1.001, ratios):find(), em.gt(ratios, 99):find()
 local verdicts = {}
 for color, pair in ipairs { { "svrg", "katyusha" }, { "sdca", "apcg" } } do
   local plain, fast = measure(pair[1]), measure(pair[2])
-  figure[#figure + 1] = { x = ratios, y = plain, style = "dashed", color = color, label = pair[1] }
-  figure[#figure + 1] = { x = ratios, y = fast, style = "linespoints", color = color, label = pair[2] .. " (accelerated)" }
+  figure[2 * color - 1] = { x = ratios, y = plain, style = "dashed", color = color, label = pair[1] }
+  figure[2 * color] = { x = ratios, y = fast, style = "linespoints", color = color, label = pair[2] .. ", accelerated" }
   local gain = plain / fast
   local low, high = gain:take(easy):max(), gain:take(hard):min()
-  verdicts[color] = ("%s takes up to %.2g times the passes of %s while L/sigma <= n, and at least %.2g times from 100 n on: %s.")
-    :format(pair[1], low, pair[2], high, low < 2 and high > 2 and "as theory says" or "NOT the split that theory predicts")
+  local verdict = low < 2 and high > 2 and "as theory says" or "NOT the split that theory predicts"
+  verdicts[color] = ("%s over %s, in passes: at most %.2g while L/sigma <= n, and at least %.2g from 100 n on; %s.")
+    :format(pair[1], pair[2], low, high, verdict)
 end
 
 print(("Passes to a relative gap of %g in ridge regression, n = %d. Theory: they grow as 1 + L/(sigma n) without"
@@ -34,6 +36,5 @@ print(("Passes to a relative gap of %g in ridge regression, n = %d. Theory: they
 passes["L/(sigma n)"] = ratios
 print(em.frame(passes, { "L/(sigma n)", "svrg", "katyusha", "sdca", "apcg" }))
 print("\n" .. table.concat(verdicts, "\n"))
-figure.file = "erm_acceleration.png"
 em.plot(figure)
 print "\nWrote erm_acceleration.png."

@@ -9,7 +9,8 @@ local function given(text) return text ~= "" and text or nil end
 local function is_libsvm(path)
   local file <close> = io.open(path)
   local head = file and file:read(1 << 16) or ""
-  return ("\n" .. head):find "\n[^%w#\n]*%d[%d.eE+-]*[ \t]+%w+:[%d.eE+-]+%f[%s%z]" and not head:gsub("#[^\n]*", ""):find "[,;]"
+  head = "\n" .. head:gsub("#[^\r\n]*", "") .. "\n"
+  return head:find "[\r\n][^%w]*%d[%d.eE+-]*[ \t]+%w+:[%d.eE+-]+%s" and not head:find "[,;]"
 end
 
 local X, y, names, target
@@ -50,16 +51,17 @@ local fit = em.erm.solve {
 
 local x, z = fit.x / scale, fit:predict(X)
 local intercept = fit.intercept - (center * x):sum()
-local model = em.frame({ feature = names, coefficient = x }, { "feature", "coefficient" })
+local COLUMNS = { "feature", "coefficient" }
+local model = em.frame({ feature = names, coefficient = x }, COLUMNS)
 print(("A model of %s from %d rows and %d features: %s loss, l1 = %g, l2 = %g%s."):format(
   target, X.rows, X.cols, loss, o.l1, o.l2, scale ~= 1 and " on standardised features" or ""))
 print(("The objective is %.8g, proved to be within %.1g of the best.\n"):format(fit.value, fit.gap))
-print(model:take((-em.abs(fit.x)):argsort()):head(20))
+print(model:take(em.array(-em.abs(fit.x)):argsort()):head(20))
 print(("\nThese are the %d strongest, in the file's units. The intercept is %.6g."):format(math.min(20, #x), intercept))
 
 local figure = { file = "fit.png", title = target, xlabel = "prediction" }
 if fit.classes then
-  print(("It classifies %.1f%% of the rows that it was fitted to."):format(100 * (1 - #(fit:classify(X) - y):find() / #y)))
+  print(("It misclassifies %d of the rows that it was fitted to."):format(#(fit:classify(X) - y):find()))
   for k, class in ipairs(fit.classes) do
     local scores = z:take((1 - em.gt(em.abs(y - class), 0)):find()):sort()
     local share = em.ones(#scores):cumsum() / #scores
@@ -67,7 +69,7 @@ if fit.classes then
   end
   figure.xlabel, figure.ylabel = "threshold on the score", "share of the class that is misclassified"
 else
-  print(("Its root mean square error on the rows that it was fitted to is %.6g."):format((z - y):norm() / math.sqrt(#y)))
+  print(("On the rows it was fitted to, the root mean square error is %.6g."):format((z - y):norm() / math.sqrt(#y)))
   figure[1] = { x = z, y = y, style = "points" }
   figure[2] = { x = { z:min(), z:max() }, y = { z:min(), z:max() }, style = "dashed", color = "black" }
   figure.ylabel = "observed"
@@ -76,6 +78,6 @@ local rows = { "(intercept)" }
 for j = 1, #x do
   rows[j + 1] = type(names[j]) == "string" and names[j] or ("%d"):format(j)
 end
-em.write.csv("fit.csv", em.frame({ feature = rows, coefficient = em.concat { { intercept }, x } }, { "feature", "coefficient" }))
+em.write.csv("fit.csv", em.frame({ feature = rows, coefficient = em.concat { intercept, x } }, COLUMNS))
 em.plot(figure)
 print "Wrote every coefficient to fit.csv, and fit.png."

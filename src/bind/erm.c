@@ -133,7 +133,7 @@ static int measure(lua_State *L)
 static int triangle(lua_State *L)
 {
     em_set ball;
-    em_erm_problem problem = check_problem(L, &ball);
+    em_erm_problem problem = em_lua_check_erm(L, 1, &ball);
     size_t side = problem.X.cols + problem.intercept + 1;
     em_context *ctx = em_lua_context(L);
     double *factor = em_lua_push_matrix(L, side, side)->data, pivot = 0;

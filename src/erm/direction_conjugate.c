@@ -35,7 +35,8 @@ static double find(em_fit *fit, void *state, const em_quadratic *quadratic, doub
         set_preconditioner(model, quadratic->weight, run->inverse_diagonal);
     em_fill(size, 0, dx);
     em_scale(size, -1, quadratic->gradient, run->residual);
-    double left = precondition(run, size), steps = 0;
+    double left = precondition(run, size);
+    int steps = 0;
     em_scale(size, 1, run->scaled, run->search);
     run->first_size = fmax(run->first_size, left);
     double enough = left * em_clip(sqrt(left / run->first_size), 1e-4, 1e-2);

@@ -169,11 +169,12 @@ static double find(em_fit *fit, void *state, const em_quadratic *quadratic, doub
     memcpy(run->state, quadratic->x, d * sizeof *dx);
     memset(run->residual, 0, model->n * sizeof *run->residual);
     em_anderson_clear(&run->mixer);
-    double enough = sweep(run, true), sweeps = 1;
+    double enough = sweep(run, true), moved = INFINITY;
+    int sweeps = 1;
     enough *= forcing(fit, enough);
     double most = fmin(MAX_SWEEPS, em_fit_passes_left(fit) / SWEEP_PASSES);
     /* A sweep always comes last, which leaves exact zeros. */
-    for (double moved = INFINITY; moved > enough && sweeps < most && !em_fit_over(fit); sweeps++)
+    for (; moved > enough && sweeps < most && !em_fit_over(fit); sweeps++)
         moved = sweep(run, extrapolate(run));
     em_combine(d, 1, run->state, -1, quadratic->x, dx);
     dx[d] = model->intercept ? -quadratic->gradient[d] / run->mass - run->shift : 0;

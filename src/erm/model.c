@@ -102,12 +102,13 @@ em_status em_model_on_rows(em_context *ctx, const em_model *model, size_t count,
 double em_model_typical_square(const em_model *model)
 {
     enum { SAMPLE = 100 };
-    double total = 0, count = 0;
+    double total = 0;
+    size_t count = 0;
     for (size_t i = 0; i < model->n; i += model->n / SAMPLE + 1, count++) {
         em_row row = em_matrix_row(&model->X, i);
         total += em_dot(row.count, row.value, row.value);
     }
-    return total / count;
+    return total / (double)count;
 }
 
 void em_model_predict(const em_model *model, const double *x, double *z)

@@ -35,7 +35,8 @@ local CLASSIFIERS = { logistic = true, hinge = true, squared_hinge = true }
 -- `shape` is n, d and then rho, or nothing for documents; `support` features matter.
 local function make(shape, o)
   local n, d, rho = table.unpack(shape)
-  local rng, X, matters = em.rng(n + d), nil, nil
+  local rng = em.rng(n + d)
+  local X, matters
   if rho then
     X, matters = chain(rng, n, d, rho), em.gt((shape.support or d) + 1, rng:permutation(d))
   else

@@ -45,7 +45,8 @@ describe("em.erm.problem", function()
     near(25 / 4, em.erm.problem(with(data, { l2 = 2 })):penalty_conjugate(v), 1e-14)
     near(8, in_ball:penalty_conjugate(v), 1e-14)
     assert.same({ 2, math.huge }, { in_ball:penalty { 1, -1 }, in_ball:primal(v) })
-    assert.same({ 0, math.huge }, { em.erm.problem(data):penalty_conjugate { 1, 0 }, em.erm.problem(data):penalty_conjugate(v) })
+    local lasso = em.erm.problem(data)
+    assert.same({ 0, math.huge }, { lasso:penalty_conjugate { 1, 0 }, lasso:penalty_conjugate(v) })
     assert.equal(-math.huge, em.erm.problem(with(data, { intercept = true })):dual { 0.1, 0.1 })
   end)
 end)
@@ -61,8 +62,11 @@ describe("em.erm.path", function()
   end)
 
   it("starts where x leaves zero, and matches fits from scratch", function()
-    for seed, case in ipairs { { 40, 300, "squared" }, { 900, 12, "squared" }, { 80, 9, "logistic" }, { 50, 6, "absolute" } } do
-      local o = with(erm.data(seed, table.unpack(case)), { intercept = true })
+    for seed, case in ipairs {
+      { 40, 300, "squared" }, { 900, 12, "squared" }, { 900, 12, "squared", 0.5 }, { 80, 9, "logistic" },
+      { 50, 6, "absolute" },
+    } do
+      local o = with(erm.data(seed, table.unpack(case)), { intercept = seed ~= 3 })
       o.weights = em.rng(seed):uniform(case[1])
       local path = em.erm.path(with(o, { count = 8, ratio = 0.05 }))
       assert.is_true(path.table.nonzeros[1] == 0 and path.table.nonzeros[2] > 0, case[3])
@@ -78,6 +82,7 @@ describe("em.erm.path", function()
   it("follows a list of l2", function()
     local path = em.erm.path { X = { { 1 } }, y = { 6 }, l2 = { 2, 1, 0.5 } }
     near({ 2, 3, 4 }, path.x:col(1), 1e-12)
-    support.raises(function() em.erm.path { X = { { 1 } }, y = { 6 }, l1 = { 1, 2 }, l2 = { 1 } } end, "l1 has 2 entries")
+    local uneven = { X = { { 1 } }, y = { 6 }, l1 = { 1, 2 }, l2 = { 1 } }
+    support.raises(function() em.erm.path(uneven) end, "l1 has 2 entries")
   end)
 end)

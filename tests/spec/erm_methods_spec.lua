@@ -51,7 +51,8 @@ describe("a named method", function()
   end))
 
   it("takes the same steps on sparse rows, which it updates lazily", function()
-    local o = with(erm.data(1, 60, 30, "logistic", 0.1), { l1 = 3e-3, l2 = 0.01, intercept = true, max_passes = 6, seed = 2 })
+    local o = with(erm.data(1, 60, 30, "logistic", 0.1), { l1 = 3e-3, l2 = 0.01, intercept = true })
+    o.max_passes, o.seed = 6, 2
     for k = 2, #erm.METHODS do
       o.method = erm.METHODS[k]
       near(solve(with(o, { X = o.X:dense() })).x, solve(o).x, 1e-10, o.method)

@@ -33,7 +33,8 @@ describe("em.erm.solve", function()
     for _, data in ipairs(support.reference "erm/ball_only") do
       for _, case in ipairs(data.cases) do
         for _, X in ipairs { data.A, em.sparse { dense = data.A } } do
-          local fit = solve { X = X, y = data.b, loss = data.loss, domain = em.ball { p = case.p, radius = case.radius } }
+          local ball = em.ball { p = case.p, radius = case.radius }
+          local fit = solve { X = X, y = data.b, loss = data.loss, domain = ball }
           near(case.value, fit.value, 1e-7, data.loss)
         end
       end
@@ -88,7 +89,8 @@ describe("em.erm.solve", function()
       local d = pick { 1, 3, 17 }
       local o = erm.data(seed, pick { 90, 131 }, d, pick(erm.LOSSES), pick { false, 0.6 })
       o.l1, o.l2, o.intercept = pick { 0, 0, 0.1, 1e-3 }, pick { 0, 0, 1, 1e-4 }, pick { true, false }
-      o.domain = pick { false, false, em.ball { p = pick { 1, 1.3, 2, 4, math.huge }, radius = pick { 0.2, 30 } } } or nil
+      local ball = em.ball { p = pick { 1, 1.3, 2, 4, math.huge }, radius = pick { 0.2, 30 } }
+      o.domain = pick { false, false, ball } or nil
       assert_proved(o, solve(o), "seed " .. seed)
     end
   end)

@@ -74,7 +74,7 @@ for _, method in ipairs {
     function(forms) return core.erm_measure(forms.options, "l1_max", {}) end,
   },
 } do
-  local name, summary, formula, args, example, run = table.unpack(method)
+  local name, summary, formula, args, example, run = table.unpack(method --[[@as any[] ]])
   schema.define {
     name = "erm_problem:" .. name,
     self = Forms,
@@ -118,7 +118,7 @@ local z = { "z", points, "a prediction, or several" }
 for _, method in ipairs {
   { "value", "The loss.", "f(z)", { z } },
   { "slope", "The derivative; at a kink, 0.", "f'(z)", { z } },
-  { "conjugate", "The convex conjugate.", "f*(u) = max over z of u z - f(z)", { { "u", points, "a slope, or several" } } },
+  { "conjugate", "The conjugate.", "f*(u) = max over z of u z - f(z)", { { "u", points, "a slope or several" } } },
   {
     "prox", "The proximal map.", "the minimiser over s of step f(s) + (s - z)^2 / 2",
     { z, { "step", types.positive, "the weight of the loss", default = 1 } },

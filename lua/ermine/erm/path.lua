@@ -79,7 +79,7 @@ end
 
 schema.define {
   name = "em.erm.path",
-  summary = "Fits a linear model for each of many penalties. By default l1 falls from the least value that makes x zero.",
+  summary = "Fits a linear model for each of many penalties. By default l1 falls from where x leaves zero.",
   formula = "minimise " .. problem.FORMULA,
   options = problem.join(fields, {
     { "count", types.integer_in(2, 1 << 20), "how many values of l1 to choose; 50 by default", optional = true },

@@ -94,7 +94,10 @@ local function signs_of(y)
   if not signs then
     errors.fail("y must hold two classes, but y[%d] is a third: %s", low, errors.describe(y[low]))
   elseif levels then
-    return signs, #levels == 2 and levels or errors.fail("y must hold two classes, but all are '%s'", levels[1])
+    if #levels < 2 then
+      errors.fail("y must hold two classes, but all are '%s'", levels[1])
+    end
+    return signs, levels
   elseif low == high then
     return signs, low > 0 and { low == 1 and -1 or 0, low } or { low, 1 }
   end

@@ -4,8 +4,8 @@ local problem = require "ermine.erm.problem"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
 
-local Choice = schema.class("method choice", "Fields: method, case (1 to 4), form, accelerated, reason, n, L (infinite if "
-  .. "the loss is not smooth), G, sigma, and hardness (the quantity that is compared with n).")
+local Choice = schema.class("method choice", "Fields: method, case (1 to 4), form, accelerated, reason, n, L "
+  .. "(infinite if the loss is not smooth), G, sigma, and hardness (the quantity that is compared with n).")
 
 function Choice.__tostring(choice)
   return ("%s. %s"):format(choice.method, choice.reason)

@@ -58,7 +58,7 @@ local EXAMPLE = problem.EXAMPLE .. 'local fit = em.erm.solve { X = X, y = y, los
 schema.define {
   name = "model:predict",
   self = Solution,
-  summary = "The linear predictor: a regression's forecast, or a classifier's score, which is positive for the +1 class.",
+  summary = "The linear predictor: a regression's forecast, or a classifier's score, positive for the +1 class.",
   formula = "X x + intercept",
   args = { rows },
   returns = "a vector, or a number for one sample",
@@ -74,8 +74,10 @@ schema.define {
   returns = "a vector or a list of text, or one label for one sample",
   example = EXAMPLE .. "print(fit:classify(X:slice(1, 3)))",
   run = function(fit, X)
-    local classes = fit.classes or errors.fail("the %s loss does not classify; use :predict", fit.loss)
-    local score = predict(fit, X)
+    if not fit.classes then
+      errors.fail("the %s loss does not classify; use :predict", fit.loss)
+    end
+    local classes, score = fit.classes, predict(fit, X)
     if type(score) == "number" then
       return classes[score > 0 and 2 or 1]
     elseif type(classes[1]) == "number" then
