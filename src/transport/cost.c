@@ -12,6 +12,8 @@
 /* Forbidden entries are those beyond a run of this many empty binades. */
 enum { BINADES = 2048, WIDE_GAP = 12 };
 
+enum { CACHED_ENTRIES = 2048 };
+
 static size_t binade(double x)
 {
     uint64_t bits;
@@ -57,8 +59,13 @@ static double ordinary_range(const em_cost *cost, double reg)
 em_status em_cost_survey(em_context *ctx, em_cost *cost, double reg)
 {
     size_t count = cost->rows * cost->cols;
-    double high = em_max_entry(count, cost->entries);
-    cost->low = em_min_entry(count, cost->entries);
+    double high = -INFINITY;
+    cost->low = INFINITY;
+    for (size_t k = 0; k < count; k += CACHED_ENTRIES) {
+        size_t part = count - k < CACHED_ENTRIES ? count - k : CACHED_ENTRIES;
+        high = fmax(high, em_max_entry(part, cost->entries + k));
+        cost->low = fmin(cost->low, em_min_entry(part, cost->entries + k));
+    }
     cost->span = cost->range = high - cost->low;
     if (!(fmax(high, -cost->low) <= 1e300))
         return em_fail(ctx, EM_INVALID, "costs must be at most 1e300 in size; got %g to %g",
@@ -85,6 +92,17 @@ void em_column_potentials(const em_cost *cost, const double *f, double *g)
     em_fill(cost->cols, INFINITY, g);
     for (size_t i = 0; i < cost->rows; i++)
         em_transport_kernels()->lower_to_slack(cost->cols, cost->entries + i * cost->cols, f[i], g);
+}
+
+void em_tighten_potentials(const em_cost *cost, double *f, double *g, double *work)
+{
+    memcpy(work, g, cost->cols * sizeof *g);
+    em_fill(cost->cols, INFINITY, g);
+    for (size_t i = 0; i < cost->rows; i++) {
+        const double *row = cost->entries + i * cost->cols;
+        f[i] = em_transport_kernels()->least_slack(cost->cols, row, work);
+        em_transport_kernels()->lower_to_slack(cost->cols, row, f[i], g);
+    }
 }
 
 size_t em_best_column(const em_cost *cost, size_t i, const double *g)

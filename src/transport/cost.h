@@ -22,6 +22,9 @@ double em_cost_detour(const em_cost *cost);
 void em_row_potentials(const em_cost *cost, const double *g, double *f);
 void em_column_potentials(const em_cost *cost, const double *f, double *g);
 
+/* The first and then the second, in one pass. `work` has as many entries as g. */
+void em_tighten_potentials(const em_cost *cost, double *f, double *g, double *work);
+
 /* The j of the least C_ij - g_j. */
 size_t em_best_column(const em_cost *cost, size_t i, const double *g);
 

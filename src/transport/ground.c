@@ -14,6 +14,8 @@
 enum { HEADROOM = 340 };
 static const double RESOLVED = 1e22;
 
+enum { FEW_LINES = 32 };
+
 static bool is_symmetric(const em_cost *cost)
 {
     size_t n = cost->rows;
@@ -129,8 +131,11 @@ static void through_kernel(transform t, const em_axis *axis, size_t lines, const
                        1 / t.reg, -HEADROOM, scalings + l * from);
     }
     bool flipped = t.to == EM_TO_ROWS && cost->entries != axis->cost[EM_TO_COLUMNS].entries;
-    em_matmul(EM_AS_IS, flipped ? EM_TRANSPOSED : EM_AS_IS, lines, to, from, 1, scalings,
-              axis->kernel, 0, products);
+    if (!flipped && lines <= FEW_LINES)
+        kernels->thin_product(lines, from, to, scalings, axis->kernel, products);
+    else
+        em_matmul(EM_AS_IS, flipped ? EM_TRANSPOSED : EM_AS_IS, lines, to, from, 1, scalings,
+                  axis->kernel, 0, products);
     for (size_t l = 0; l < lines && !em_stop_signal; l++, in += from, products += to, out += to) {
         double least = em_min_entry(to, products);
         em_scale(to, exp(-2.0 * HEADROOM), products, scalings);

@@ -5,8 +5,9 @@
 #include "base/cpu.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
-enum { EM_PRICING_CLASSES = 24 };
+enum { EM_PRICING_CLASSES = 24, EM_INDEX_PADDING = 16 };
 
 typedef struct {
     /* min_j c_j - g_j */
@@ -16,6 +17,9 @@ typedef struct {
     /* The least c_j - g_j, and its j, in each class of j modulo EM_PRICING_CLASSES. */
     void (*least_by_class)(size_t n, const double *c, const double *g, double *least,
                            double *where);
+    /* Adds `step` to the entries from `first` to first + count - 1. The list is aligned, and padded
+     * with EM_INDEX_PADDING entries outside that range. */
+    void (*shift_range)(size_t n, int32_t first, int32_t count, int32_t step, int32_t *list);
     /* -reg log sum_j exp((g_j - c_j) / reg), where g may hold -inf. Unless `mean` is NULL it gets
      * the mean of c_j + extra_j under those weights. */
     double (*soft_min)(size_t n, const double *c, const double *g, double reg, const double *extra,
@@ -29,6 +33,9 @@ typedef struct {
     /* u = a / (K v) and t = K'u, reading K once. */
     void (*sweep)(size_t rows, size_t cols, const double *K, const double *a, const double *v,
                   double *u, double *t);
+    /* out = A K, for an A with so few rows that BLAS would spend its time repacking K. */
+    void (*thin_product)(size_t lines, size_t inner, size_t cols, const double *A, const double *K,
+                         double *out);
     /* row_j *= factor v_j */
     void (*rescale)(size_t n, double factor, const double *v, double *row);
     /* out_j += x_j y_j */

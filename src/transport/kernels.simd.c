@@ -59,6 +59,14 @@ static void least_by_class(size_t n, const double *c, const double *g, double *l
     }
 }
 
+static void shift_range(size_t n, int32_t first, int32_t count, int32_t step, int32_t *list)
+{
+    typedef uint32_t indices __attribute__((vector_size(sizeof(em_vec)), may_alias));
+#pragma GCC unroll 4
+    for (indices *at = (indices *)list; (int32_t *)at < list + n; at++)
+        *at += (indices)(*at - (uint32_t)first < (uint32_t)count) & (uint32_t)step;
+}
+
 EM_INLINE em_vec exp_above(em_vec x, double cutoff)
 {
     if (!em_which(x >= cutoff))
@@ -125,6 +133,56 @@ static void sweep(size_t rows, size_t cols, const double *K, const double *a, co
         sweep_rows(1, cols, K + i * cols, a + i, v, u + i, t);
 }
 
+enum { TILE_LINES = 5, TILE_VECTORS = EM_WIDTH == 8 ? 4 : 2, TILE_DEPTH = 32 };
+
+EM_INLINE void add_tile(size_t lines, size_t depth, size_t inner, size_t cols, const double *A,
+                        const double *K, double *out)
+{
+    em_vec sums[TILE_LINES][TILE_VECTORS] = {0};
+    for (size_t k = 0; k < depth; k++) {
+#pragma GCC unroll 5
+        for (size_t l = 0; l < lines; l++)
+#pragma GCC unroll 4
+            for (size_t v = 0; v < TILE_VECTORS; v++)
+                sums[l][v] = em_fma(em_splat(A[l * inner + k]),
+                                    em_load(K + k * cols + v * EM_WIDTH), sums[l][v]);
+    }
+#pragma GCC unroll 5
+    for (size_t l = 0; l < lines; l++)
+#pragma GCC unroll 4
+        for (size_t v = 0; v < TILE_VECTORS; v++)
+            em_store(out + l * cols + v * EM_WIDTH,
+                     em_load(out + l * cols + v * EM_WIDTH) + sums[l][v]);
+}
+
+static void thin_product(size_t lines, size_t inner, size_t cols, const double *A, const double *K,
+                         double *out)
+{
+    size_t width = (size_t)TILE_VECTORS * EM_WIDTH, tiled = cols - cols % width;
+    memset(out, 0, lines * cols * sizeof *out);
+    for (size_t k = 0; k < inner; k += TILE_DEPTH) {
+        size_t depth = inner - k < TILE_DEPTH ? inner - k : TILE_DEPTH;
+        const double *band = K + k * cols;
+        for (size_t j = 0; j < tiled; j += width) {
+            size_t l = 0;
+            for (; l + TILE_LINES <= lines; l += TILE_LINES)
+                add_tile(TILE_LINES, depth, inner, cols, A + l * inner + k, band + j,
+                         out + l * cols + j);
+            for (; l + 2 <= lines; l += 2)
+                add_tile(2, depth, inner, cols, A + l * inner + k, band + j, out + l * cols + j);
+            if (l < lines)
+                add_tile(1, depth, inner, cols, A + l * inner + k, band + j, out + l * cols + j);
+        }
+        for (size_t l = 0; l < lines; l++) {
+            double *rest = out + l * cols + tiled;
+            ALONG(cols - tiled, em_vec sum = GET(rest, 0);
+                  for (size_t i = 0; i < depth; i++) sum =
+                      em_fma(em_splat(A[l * inner + k + i]), GET(band + i * cols + tiled, 0), sum);
+                  PUT(rest, sum));
+        }
+    }
+}
+
 static void rescale(size_t n, double factor, const double *v, double *row)
 {
     ALONG(n, PUT(row, GET(row, 0) * (factor * GET(v, 0))));
@@ -172,10 +230,12 @@ static void add_squares(size_t n, double x, const double *y, double *out)
 const em_transport_table EM_KERNELS(em_transport_kernels) = {.least_slack = least_slack,
                                                              .lower_to_slack = lower_to_slack,
                                                              .least_by_class = least_by_class,
+                                                             .shift_range = shift_range,
                                                              .soft_min = soft_min,
                                                              .gibbs = gibbs,
                                                              .logarithm = logarithm,
                                                              .sweep = sweep,
+                                                             .thin_product = thin_product,
                                                              .rescale = rescale,
                                                              .add_products = add_products,
                                                              .divide = divide,

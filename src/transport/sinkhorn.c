@@ -221,7 +221,7 @@ static em_status start(em_monitor *monitor, const em_transport *t, double mass, 
     EM_TRY(em_anderson_start(ctx, n, n, DEPTH, &s->mixer));
     em_transport_kernels()->logarithm(n, s->free.mass, 1, 0, s->log_mass);
     for (size_t j = 0; j < n; j++)
-        s->free.potential[j] = 0, s->root_mass[j] = sqrt(s->free.mass[j]);
+        s->root_mass[j] = sqrt(s->free.mass[j]);
     return EM_OK;
 }
 
@@ -248,10 +248,31 @@ static bool run_stage(sinkhorn *s, double newton_after)
     return true;
 }
 
+static void absorb_scalings(const sinkhorn *s)
+{
+    em_axpy(s->free.n, s->reg, s->x, s->free.potential);
+    em_transport_kernels()->logarithm(s->tied.n, s->tied.scaling, s->reg, 0, s->work);
+    em_axpy(s->tied.n, 1, s->work, s->tied.potential);
+}
+
+em_status em_smooth_potentials(em_context *ctx, const em_transport *problem)
+{
+    enum { SWEEPS = 20 };
+    em_monitor monitor = {.ctx = ctx};
+    sinkhorn s;
+    EM_TRY(start(&monitor, problem, 1, &s));
+    rebuild(&s, problem->reg);
+    for (evaluate(&s); monitor.passes < SWEEPS && s.error > 3 * STAGE_ERROR; anderson_step(&s))
+        EM_TRY(em_poll(ctx));
+    absorb_scalings(&s);
+    return EM_OK;
+}
+
 em_status em_sinkhorn(em_monitor *monitor, const em_transport *problem, double mass)
 {
     sinkhorn s;
     EM_TRY(start(monitor, problem, mass, &s));
+    em_fill(s.free.n, 0, s.free.potential);
     em_monitor_switch(monitor, "sinkhorn");
     monitor->patience = INFINITY; /* Newton's method needs none */
     double reg = problem->reg, range = problem->cost.range;
@@ -265,8 +286,6 @@ em_status em_sinkhorn(em_monitor *monitor, const em_transport *problem, double m
     }
     report(&s);
     scale_kernel(&s, s.free.scaling, s.tied.scaling);
-    em_axpy(s.free.n, reg, s.x, s.free.potential);
-    em_transport_kernels()->logarithm(s.tied.n, s.tied.scaling, reg, 0, s.work);
-    em_axpy(s.tied.n, 1, s.work, s.tied.potential);
+    absorb_scalings(&s);
     return EM_OK;
 }

@@ -120,7 +120,7 @@ static em_status solve_exactly(em_monitor *monitor, em_transport *t, double *low
     if (solve_in_order(monitor, t, lower))
         return EM_OK;
     em_monitor_switch(monitor, "network_simplex");
-    EM_TRY(em_network_simplex(monitor, &t->cost, t->a, t->b, t->plan, t->f, unmoved));
+    EM_TRY(em_network_simplex(monitor, t, unmoved));
     if (*unmoved > EM_STRAY_MASS && t->cost.range < t->cost.span && !em_monitor_done(monitor)) {
         t->cost.range = t->cost.span;
         return solve_exactly(monitor, t, lower, unmoved);

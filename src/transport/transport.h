@@ -30,4 +30,7 @@ double em_value_at_mass(double value, double mass, double reg);
  * Reports its bounds as they are at the total `mass`. */
 em_status em_sinkhorn(em_monitor *monitor, const em_transport *problem, double mass);
 
+/* Improves any potentials f and g by a few accelerated sweeps, with the plan as work space. */
+em_status em_smooth_potentials(em_context *ctx, const em_transport *problem);
+
 #endif
