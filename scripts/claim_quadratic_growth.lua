@@ -7,8 +7,9 @@ local function regression(s)
 end
 
 local function verdict(what, measured, theory)
+  local close = measured and math.abs(measured / theory - 1) <= o.tolerance
   print(("Verdict: %s is %.2f, %s %g%% of the paper's %g."):format(what, measured or math.huge,
-    measured and math.abs(measured / theory - 1) <= o.tolerance and "within" or "NOT within", 100 * o.tolerance, theory))
+    close and "within" or "NOT within", 100 * o.tolerance, theory))
 end
 
 local growth = em.check.growth { problem = regression(o.s) }

@@ -21,8 +21,9 @@ print(("The worst delta-solution of ERM on %s, N = %d:\n%s\n"):format(nonsmooth.
   rows:select { "delta", "excess", "low", "high" }))
 
 local function verdict(what, measured, theory)
+  local close = measured and math.abs(measured / theory - 1) <= o.tolerance
   print(("Verdict: %s is %.2f, %s %g%% of the paper's %g."):format(what, measured or math.huge,
-    measured and math.abs(measured / theory - 1) <= o.tolerance and "within" or "NOT within", 100 * o.tolerance, theory))
+    close and "within" or "NOT within", 100 * o.tolerance, theory))
 end
 verdict("(8): the online exponent", study.fits.online.exponent, 1)
 verdict("(9): the offline exponent", study.fits.offline.exponent, 1)

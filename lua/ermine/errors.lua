@@ -19,6 +19,7 @@ end
 ---Raises "file:line: em.name: message". With further arguments the message is a format.
 ---@param message string
 ---@param ... any
+---@return any never so that it may follow an `or`
 function errors.fail(message, ...)
   if select("#", ...) > 0 then
     message = message:format(...)

@@ -34,7 +34,7 @@ typedef struct {
     double parameter;
 } em_law;
 
-/* These two serve a word and a vector of words alike. */
+/* These three serve a word and a vector of words alike. */
 #define EM_ROTATE(x, bits) ((x) << (bits) | (x) >> (64 - (bits)))
 #define EM_XOSHIRO(s, word)                                                                        \
     do {                                                                                           \
@@ -47,14 +47,19 @@ typedef struct {
         (s)[2] ^= shifted;                                                                         \
         (s)[3] = EM_ROTATE((s)[3], 45);                                                            \
     } while (0)
+#define EM_SPLITMIX(z, position)                                                                   \
+    do {                                                                                           \
+        (z) += ((position) + 1) * 0x9E3779B97F4A7C15U;                                             \
+        (z) = ((z) ^ (z) >> 30) * 0xBF58476D1CE4E5B9U;                                             \
+        (z) = ((z) ^ (z) >> 27) * 0x94D049BB133111EBU;                                             \
+        (z) ^= (z) >> 31;                                                                          \
+    } while (0)
 
 /* The word at `position` of the SplitMix64 sequence that starts from `key`. */
 static inline uint64_t em_hash(uint64_t key, uint64_t position)
 {
-    uint64_t z = key + (position + 1) * 0x9E3779B97F4A7C15U;
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
-    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
-    return z ^ z >> 31;
+    EM_SPLITMIX(key, position);
+    return key;
 }
 
 static inline double em_word_to_uniform(uint64_t word)

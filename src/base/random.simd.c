@@ -31,11 +31,10 @@ EM_INLINE em_vec normal(const word *words, em_bits bits, const double *widths)
 }
 
 /* Bailey's polar form, with the angle from a hash of the word. */
-EM_INLINE em_vec student(const word *words, em_bits bits, double df)
+EM_INLINE em_vec student(em_bits bits, double df)
 {
-    em_bits angle;
-    for (int k = 0; k < EM_WIDTH; k++)
-        angle[k] = em_hash(words[k], 0);
+    em_bits angle = bits;
+    EM_SPLITMIX(angle, 0);
     em_vec square = df * em_expm1(em_log(uniform(bits)) * (-2 / df));
     return em_sqrt(square) * em_cos(M_PI * uniform(angle));
 }
@@ -51,7 +50,7 @@ EM_INLINE em_vec variate(em_law_kind kind, double parameter, const double *at, c
     case EM_LAPLACE:
         return em_copysign(em_log(uniform(bits)), (em_vec)(bits << 63));
     case EM_STUDENT:
-        return student((const word *)at, bits, parameter);
+        return student(bits, parameter);
     case EM_SIGN:
         return em_copysign(em_splat(1), 0.5 * (1 + parameter) - uniform(bits));
     case EM_BERNOULLI:

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FIRST_WORD_COUNT, SEEN_COUNT, SEEN_FLAGS }; /* the summary */
+enum { FIRST_WORD_COUNT, SEEN_FLAGS }; /* the summary */
 
 static size_t word_count(const em_problem *problem)
 {
@@ -23,11 +23,13 @@ static em_status init(em_problem *problem)
     return problem->ctx->status;
 }
 
-static bool includes(const em_problem *problem, double key, size_t m)
+/* 1 for each key whose draw includes word m, else 0. */
+EM_INLINE em_vec includes(const em_problem *problem, em_vec keys, size_t m)
 {
-    uint64_t bits;
-    memcpy(&bits, &key, sizeof bits);
-    return em_word_to_uniform(em_hash(em_hash(bits, 0), m)) < problem->parameters.rho;
+    em_bits bits = (em_bits)keys;
+    EM_SPLITMIX(bits, m);
+    em_vec one_to_two = (em_vec)(bits >> 12 | 0x3FF0000000000000U);
+    return em_keep(one_to_two - 1 < problem->parameters.rho, em_splat(1));
 }
 
 /* Adds weight * w_m to a vector whose entries lie `stride` apart. */
@@ -77,14 +79,14 @@ static void find_worst(const em_problem *problem, const double *x, const double 
     const double *scores = outside ? all_scores(problem, x) : NULL;
     for (size_t m = 0; scores && m < word_count(problem); m++) {
         EM_EACH_PART (v) {
-            for (unsigned over = em_which(AT(scores, m, v) > floor[v]); over; over &= over - 1) {
-                size_t lane = (size_t)v * EM_WIDTH + (size_t)__builtin_ctz(over);
-                double margin = scores[m * EM_LANES + lane] - 0.5;
-                if (margin > loss[lane] && includes(problem, draw[lane], m)) {
-                    loss[lane] = margin;
-                    word[lane] = m;
-                }
-            }
+            if (!em_which(AT(scores, m, v) > floor[v]))
+                continue;
+            em_mask worse =
+                (AT(scores, m, v) > floor[v]) & (includes(problem, PART(draw, v), m) > 0);
+            floor[v] = em_select(worse, AT(scores, m, v), floor[v]);
+            PART(loss, v) = em_select(worse, floor[v] - 0.5, PART(loss, v));
+            for (unsigned over = em_which(worse); over; over &= over - 1)
+                word[(size_t)v * EM_WIDTH + (size_t)__builtin_ctz(over)] = m;
         }
     }
 }
@@ -137,16 +139,16 @@ static bool folds_for(const em_problem *problem, const em_goal *goal)
 
 static void fold(const em_problem *problem, size_t count, const double *draws, double *summary)
 {
-    size_t words = word_count(problem);
-    for (size_t j = 0; j < count * EM_LANES; j++) {
-        double *own = summary + j % EM_LANES, *seen = own + (size_t)SEEN_COUNT * EM_LANES;
-        own[(size_t)FIRST_WORD_COUNT * EM_LANES] += includes(problem, draws[j], 0);
-        for (size_t m = 0; m < words && *seen < (double)words; m++) {
-            double *flag = own + (SEEN_FLAGS + m) * EM_LANES;
-            if (*flag == 0) {
-                *flag = includes(problem, draws[j], m);
-                *seen += *flag;
-            }
+    enum { BURST = 4 }; /* draws between looks at whether every lane has seen the word */
+    EM_EACH_PART (v) {
+        for (size_t j = 0; j < count; j++)
+            AT(summary, FIRST_WORD_COUNT, v) += includes(problem, AT(draws, j, v), 0);
+        for (size_t m = 0; m < word_count(problem); m++) {
+            em_vec seen = AT(summary, SEEN_FLAGS + m, v);
+            for (size_t j = 0; j < count && em_which(seen == 0);)
+                for (size_t end = j + BURST < count ? j + BURST : count; j < end; j++)
+                    seen += includes(problem, AT(draws, j, v), m);
+            AT(summary, SEEN_FLAGS + m, v) = seen;
         }
     }
 }
@@ -158,11 +160,13 @@ static em_status minimise(const em_problem *problem, const em_goal *goal, size_t
     memset(x, 0, problem->d * sizeof *x);
     if (goal->mu > 0) {
         add_word(problem, 0, fmax(0.5, 1 - summary[FIRST_WORD_COUNT] / (double)n / goal->mu), 1, x);
-    } else if (summary[SEEN_COUNT] < (double)word_count(problem)) {
-        size_t unseen = 0;
-        while (summary[SEEN_FLAGS + unseen] != 0)
-            unseen++;
-        add_word(problem, unseen, 1, 1, x);
+        return EM_OK;
+    }
+    for (size_t m = 0; m < word_count(problem); m++) {
+        if (summary[SEEN_FLAGS + m] == 0) {
+            add_word(problem, m, 1, 1, x);
+            break;
+        }
     }
     return EM_OK;
 }

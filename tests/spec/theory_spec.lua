@@ -44,7 +44,7 @@ describe("em.theory", function()
     assert.same(theory.online_growth { M = 3, gamma = 1, mu = 0.2, d = 9, eps = 0.1 },
       theory.online_growth { problem = P.median { d = 9 }, eps = 0.1 })
     support.raises(function() theory.offline_growth { problem = P.coin(), eps = 0.1 } end, "no constant gamma")
-    support.raises(function() theory.offline_convex { d = 1, eps = 0.1 } end, "em.theory.offline_convex", "M is missing")
+    support.raises(function() theory.offline_convex { d = 1, eps = 0.1 } end, "offline_convex: M is missing")
     support.raises(function() theory.offline_convex { M = 1, d = 1, eps = 0.1, delta = 0.1 } end, "below eps")
     support.raises(function() theory.regularized { M = 1, d = 1, p = 3, eps = 0.1 } end, "at most 2")
   end)

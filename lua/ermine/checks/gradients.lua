@@ -35,13 +35,14 @@ local function run(spec, o)
   local result = {
     constant = spec.ratio == "curvature" and math.abs(found.ratio) <= slack and 0.0 or found.ratio,
     holds = claim and (spec.largest and found.ratio - claim or claim - found.ratio) <= slack,
-    witness = { x = found.x, y = found.y, ratio = found.ratio, xi = o.of == "loss" and check.draw(o, found.draw) or nil },
+    witness = { x = found.x, y = found.y, ratio = found.ratio },
     unbounded = found.unbounded,
   }
+  result.witness.xi = o.of == "loss" and check.draw(o, found.draw) or nil
   result.finding = ("%s = %.6g is the %s value found of %s."):format(spec.letter or "curvature", result.constant,
     spec.largest and "largest" or "least", spec.formula)
   if found.unbounded then
-    table.insert(o.notes, "The ratio kept growing as x and y closed in, as at a kink: no finite constant seems to hold.")
+    table.insert(o.notes, "The ratio kept growing as x and y closed in, as at a kink: no constant seems to hold.")
   end
   return check.finish(o, spec.property, result,
     not spec.letter and "Convexity" or claim and ("%s = %g"):format(spec.letter, claim))

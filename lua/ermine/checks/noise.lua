@@ -37,7 +37,7 @@ local function sample(o, x, y)
   return index and errors.fail("the %s is not finite on draw %d", y and "loss" or "gradient", index) or values
 end
 
----@param sizes em.Array |grad f| on each draw
+---@param sizes em.Array the gradient's norm on each draw
 ---@param risk number
 ---@return em.Statistic
 local function bernstein_constant(sizes, risk)
@@ -171,7 +171,7 @@ schema.define {
   example = "print(em.check.subgaussian{problem = em.problems.growth{d = 2, df = 3}, constant = 2, draws = 10000})",
   run = function(o)
     check.begin(o)
-    local risk, found, w, pair = (1 - o.confidence) / 2, nil, nil, nil
+    local risk, found, w, pair = (1 - o.confidence) / 2, { low = -1 }, em.zeros(1), {}
     -- The widest pair, then the one with the longest tail. Other draws choose them than judge them.
     for _, power in ipairs { 2, 8 } do
       local points = check.search(o, { ratio = "spread", of = "sample", power = power, draw_seed = ~o.draw_seed,
@@ -179,7 +179,7 @@ schema.define {
       local differences = sample(o, points.x, points.y)
       local centred = (differences - differences:mean()) / points.distance
       local own = subgaussian_constant(centred, risk)
-      if not found or own.low > found.low then
+      if own.low > found.low then
         found, w, pair = own, centred, points
       end
     end

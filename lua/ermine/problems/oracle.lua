@@ -15,6 +15,7 @@ local types = require "ermine.types"
 ---@field budget number
 ---@field task integer the one that may draw from it
 ---@field handle userdata
+---@field [string] any its methods
 local Oracle = schema.class("oracle", "Draws and gradients of a problem. It has `d`, `domain`, `start`, `constants`, "
   .. "`rng` (for the method's own choices) and `calls` (the draws made so far).")
 

@@ -97,7 +97,8 @@ end
 ---@return number? exponent nil if no theorem covers them all
 ---@return number? bound the order of N, if the constants are known
 function rates.at(problems, method, n, eps)
-  local widest, exponent, bound = 0, 0, 0
+  local widest, exponent = 0, 0
+  local bound = 0 ---@type number?
   for _, problem in ipairs(problems) do
     widest = math.max(widest, problem.d)
   end
