@@ -10,7 +10,24 @@ static em_status growth_init(em_problem *problem)
 
 static em_status strong_init(em_problem *problem)
 {
-    return init_summed(problem, (em_law){EM_SIGN, 0});
+    problem->packed_size = (problem->d + 63) / 64;
+    return init_summed(problem, (em_law){EM_WORD, 0});
+}
+
+/* Each bit of a word is a fair sign. From the end backwards, so that no unread word is lost. */
+static void unpack_signs(const em_problem *problem, size_t count, double *draws)
+{
+    size_t d = problem->d, words = problem->packed_size;
+    for (size_t j = count; j-- > 0;) {
+        for (size_t k = words; k-- > 0;) {
+            size_t end = j * d + (k + 1 < words ? 64 * (k + 1) : d);
+            EM_EACH_PART (v) {
+                em_bits bits = (em_bits)AT(draws, j * words + k, v);
+                for (size_t row = j * d + 64 * k; row < end; row++, bits <<= 1)
+                    AT(draws, row, v) = em_copysign(em_splat(1), (em_vec)bits);
+            }
+        }
+    }
 }
 
 /* r^power for r >= 0, by roots where the power allows. */
@@ -118,4 +135,4 @@ static em_status minimise(const em_problem *problem, const em_goal *goal, size_t
     .fold = fold_sum, .minimise = minimise
 
 const em_family EM_KERNELS(em_growth) = {.init = growth_init, RADIAL};
-const em_family EM_KERNELS(em_strong) = {.init = strong_init, RADIAL};
+const em_family EM_KERNELS(em_strong) = {.init = strong_init, .prepare = unpack_signs, RADIAL};

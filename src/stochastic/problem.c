@@ -5,13 +5,18 @@
 
 #include <math.h>
 
+static size_t variate_count(const em_problem *problem)
+{
+    return problem->packed_size ? problem->packed_size : problem->draw_size;
+}
+
 void em_draw_trials(const em_problem *problem, em_streams *streams, size_t count, double *draws)
 {
     if (problem->sampler) {
         problem->sampler->side_by_side(problem->sampler, streams, count, draws);
         return;
     }
-    em_random()->fill(streams, problem->law, count * problem->draw_size, draws);
+    em_random()->fill(streams, problem->law, count * variate_count(problem), draws);
     if (problem->family->prepare)
         problem->family->prepare(problem, count, draws);
 }
@@ -22,7 +27,7 @@ void em_draw_sample(const em_problem *problem, em_rng *rng, double *plain, doubl
         problem->sampler->in_turn(problem->sampler, rng, draws);
         return;
     }
-    size_t size = problem->draw_size;
+    size_t size = variate_count(problem);
     em_rng_fill(rng, problem->law, size * EM_LANES, plain);
     em_rows_to_bundle(size, plain, draws);
     if (problem->family->prepare)

@@ -83,6 +83,7 @@ struct em_problem {
     em_parameters parameters;
     em_law law;
     size_t draw_size, summary_size; /* doubles in each lane */
+    size_t packed_size; /* the variates that `prepare` unpacks into a draw; 0 means draw_size */
     double *work;
     struct em_sampler *sampler; /* if set, draws in place of the law (trace/model.h) */
     em_cursor *cursor;

@@ -60,3 +60,20 @@ describe("problem families", function()
     support.raises(function() P.growth { d = 3 }:excess { 1, 2 } end, "x must have 3 entries")
   end)
 end)
+
+describe("the signs of `strong`, which are unpacked from words,", function()
+  it("are fair, uncorrelated, and the same for an oracle and in the lanes", support.at_every_level(function()
+    local problem, n = em.problems.strong { d = 130, s = 0.5 }, 400
+    local rows = {}
+    local function by_hand(oracle)
+      for k = 1, n do
+        rows[k] = oracle:draw()
+      end
+      return em.vstack(rows):mean(1) * (0.5 / math.sqrt(130))
+    end
+    support.near(em.run { problem = problem, method = by_hand, n = n, seed = 1 }.x,
+      em.run { problem = problem, method = em.offline.erm(), n = n, seed = 1 }.x, 1e-14)
+    local signs = em.hstack { em.vstack(rows), em.ones(n, 1) }
+    assert.is_true(em.abs(signs:transpose():dot(signs) / n - em.eye(131)):max() < 5.5 / math.sqrt(n))
+  end))
+end)

@@ -222,7 +222,7 @@ schema.define {
   formula = "F(x) - min F >= mu distance(x, solutions)^gamma",
   options = {
     shared.problem,
-    { "gamma", types.positive, "the power to find mu for; by default the one seen near the solutions", optional = true },
+    { "gamma", types.positive, "the power to find mu for; by default that near the solutions", optional = true },
     { "mu", types.nonnegative, "with gamma, a claim to test", optional = true },
     { "solution", types.either(sets.type, types.callback, types.vector),
       "the minimiser, the set of them, or function(x) for the nearest one; by default the problem's", optional = true },
