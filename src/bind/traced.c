@@ -10,7 +10,7 @@ static const char MARK; /* as for arrays */
 void em_lua_push_traced(lua_State *L, const em_recording *recording, em_ref ref, em_shape shape)
 {
     *(em_traced *)lua_newuserdatauv(L, sizeof(em_traced), 0) =
-        (em_traced){&MARK, recording->serial, ref, false, shape};
+        (em_traced){&MARK, recording->serial, ref, false, shape, 0};
     lua_rawgetp(L, LUA_REGISTRYINDEX, &MARK);
     lua_setmetatable(L, -2);
 }
@@ -62,11 +62,13 @@ static const em_traced *stack_list(lua_State *L, int index)
 
 em_traced em_lua_lift(lua_State *L, int index)
 {
-    const em_traced *traced = em_lua_test_traced(L, index);
+    em_traced *traced = em_lua_test_traced(L, index);
     if (!em_recording_now || (traced && traced->serial != em_recording_now->serial))
         em_lua_fail(L, "uses a traced value that was kept from another call");
-    if (traced)
+    if (traced) {
+        traced->writable_from = 0; /* what has been read must not change */
         return *traced;
+    }
     em_traced constant = {0};
     double number;
     const double *values = em_lua_test_shaped(L, index, &constant.shape, &number);
@@ -138,19 +140,34 @@ static int index_traced(lua_State *L)
     return 1;
 }
 
+/* A new vector with the entries of `old`, but for entry i. */
+static em_ref copy_around(em_tape *tape, em_ref old, size_t i)
+{
+    size_t size = em_tape_size(tape, old);
+    em_ref ref = em_tape_add(tape, (em_step){.kind = EM_STEP_BLANK}, size, 0, 0, 0);
+    if (i > 0)
+        ref = em_tape_write(tape, EM_STEP_PUT, ref, 0, em_tape_slice(tape, old, 0, i));
+    if (i + 1 < size)
+        ref = em_tape_write(tape, EM_STEP_PUT, ref, i + 1,
+                            em_tape_slice(tape, old, i + 1, size - i - 1));
+    return ref;
+}
+
+/* A loop that fills a vector from left to right copies it once, unless it covers up a slope. */
 static int assign(lua_State *L)
 {
+    em_traced *target = em_lua_test_traced(L, 1);
+    size_t writable_from = target ? target->writable_from : 0;
     em_traced self = em_lua_lift(L, 1), entry = em_lua_lift(L, 3);
-    if (self.shape.rank != 1 || self.is_row || entry.shape.rank != 0 || em_lua_test_traced(L, 2))
+    if (!target || self.shape.rank != 1 || self.is_row || entry.shape.rank != 0 ||
+        em_lua_test_traced(L, 2))
         em_lua_fail(L, "assigns other than a number to a fixed entry of a vector");
     em_tape *tape = em_recording_now->tape;
-    size_t size = self.shape.rows, i = em_lua_position(L, 2, size, "an index");
-    em_ref before = i > 0 ? em_tape_slice(tape, self.ref, 0, i) : 0;
-    em_ref after = i + 1 < size ? em_tape_slice(tape, self.ref, i + 1, size - i - 1) : 0;
-    em_ref ref = em_tape_add(tape, (em_step){.kind = EM_STEP_BLANK}, size, 0, 0, 0);
-    ref = before ? em_tape_write(tape, EM_STEP_PUT, ref, 0, before) : ref;
-    ref = after ? em_tape_write(tape, EM_STEP_PUT, ref, i + 1, after) : ref;
-    em_lua_test_traced(L, 1)->ref = em_tape_write(tape, EM_STEP_PUT, ref, i, entry.ref);
+    size_t i = em_lua_position(L, 2, self.shape.rows, "an index");
+    bool in_place = writable_from > 0 && i >= writable_from;
+    em_ref ref = in_place ? self.ref : copy_around(tape, self.ref, i);
+    target->ref = em_tape_write(tape, EM_STEP_PUT, ref, i, entry.ref);
+    target->writable_from = in_place || !em_tape_depends(tape, self.ref, EM_BASE_POINT) ? i + 1 : 0;
     return 0;
 }
 

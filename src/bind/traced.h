@@ -15,6 +15,7 @@ typedef struct {
     em_ref ref;
     bool is_row; /* a view of a matrix, so that it cannot be written */
     em_shape shape;
+    size_t writable_from; /* if not 0, entries from this one on may be written in place */
 } em_traced;
 
 typedef struct em_recording {

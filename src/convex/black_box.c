@@ -150,5 +150,6 @@ em_status em_minimise_on(const em_set *set,
     const double *tilt = EM_NEW(monitor->ctx, double, set->d);
     EM_TRY(monitor->ctx->status);
     EM_TRY(em_mirror_init(monitor->ctx, set, EM_PROX_EUCLID, 1, &mirror));
-    return em_minimise_black_box(&(em_black_box){&mirror, 0, tilt, data, evaluate}, monitor, x);
+    em_black_box problem = {.mirror = &mirror, .tilt = tilt, .data = data, .evaluate = evaluate};
+    return em_minimise_black_box(&problem, monitor, x);
 }

@@ -177,7 +177,7 @@ static em_ref through(em_tape *tape, const em_node *node, em_ref out, int k, em_
     }
     case EM_STEP_PRODUCT:
         return through_product(tape, node, k, in_full(tape, adjoint, size));
-    case EM_STEP_PUT: /* pieces never overlap */
+    case EM_STEP_PUT: /* a piece never covers one that depends on the point */
         return k == 0 || em_tape_size(tape, adjoint) == 1
                    ? adjoint
                    : em_tape_slice(tape, adjoint, step->start, step->in[1].size);

@@ -91,6 +91,14 @@ local function checked_answer(problem, answer)
   return types.vector.convert(x) and problems.check_point(problem, x, "the method's answer") or x
 end
 
+---Whether a set or an oracle refused a vector that is not finite, which fails a trial but is no error.
+---@param failure any
+---@return boolean
+local function is_divergence(failure)
+  local class, entry = tostring(failure):match ": (%l+):[%l_]+: %w+ must be [^;]*; entry %d+ is %-?(%a+)$"
+  return (class == "set" or class == "oracle") and (entry == "NaN" or entry == "inf")
+end
+
 ---@param run fun(oracle: em.Oracle, n: integer): em.Array
 ---@return em.Method
 local function from_function(run)
@@ -99,7 +107,11 @@ local function from_function(run)
       return path.trial(seed, trial, function()
         local source = oracle.new(problem, seed, trial, n)
         local _ <close> = source.handle
-        return checked_answer(problem, run(source, n))
+        local finished, result = pcall(run, source, n)
+        if not finished and not is_divergence(result) then
+          error(result, 0)
+        end
+        return finished and checked_answer(problem, result) or schema.em.zeros(problem.d) / 0
       end)
     end
     return { { kind = "lua", sizes = schema.em.array(sizes), answer = answer } }

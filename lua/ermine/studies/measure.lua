@@ -1,6 +1,7 @@
 -- Runs bundles of trials on all cores and gathers their excess risks.
 local core = require "ermine.core"
 local purity = require "ermine.studies.purity"
+local run_trials = require("ermine.problems.problem").trials
 local runner = require "ermine.runner"
 local schema = require "ermine.schema"
 
@@ -57,7 +58,7 @@ return function(problems, requests, trials, seed)
     count = #problems * ((trials + core.LANES - 1) // core.LANES),
     task = function(task)
       local i, first = locate(task)
-      local block = core.trials(problems[i].native, learners[i], seed, first, math.min(core.LANES, trials - first + 1))
+      local block = run_trials(problems[i], learners[i], seed, first, math.min(core.LANES, trials - first + 1))
       if task == 1 then
         purity.check_learners(problems[i], learners[i], seed, block)
       end

@@ -1,5 +1,4 @@
 -- em.run and em.trials: the raw outcomes of a method at one sample size.
-local core = require "ermine.core"
 local errors = require "ermine.errors"
 local evaluation = require "ermine.problems.evaluation"
 local fields = require "ermine.studies.fields"
@@ -67,7 +66,7 @@ schema.define {
       run.path = schema.em.zeros(o.n // learner.batch + 1, o.problem.d)
       learner.path = run.path
     end
-    run.x = core.trials(o.problem.native, { learner }, run.seed, o.trial)
+    run.x = problems.trials(o.problem, { learner }, run.seed, o.trial)
     return setmetatable(run, Run)
   end,
 }

@@ -124,12 +124,12 @@ function trace.model(request)
   draws, model.points = draws and draws:slice(1, count), points
   -- An error here is left for the real work to meet, which can say where it arose.
   local ran, values = pcall(core.evaluate_model, model, points, draws)
-  if ran and not tape and probe.differences(values, core.evaluate_model(model, points, draws), 0):sum() > 0 then
-    trace.refuse_impure(request.name, origin)
-  end
   if tape and ran then
     local same, taped = pcall(core.evaluate_model, variant(model, { tape = tape }), points, draws)
     model.tape = same and probe.differences(values, taped, 1e-9):sum() == 0 and tape or nil
+  end
+  if ran and not model.tape and probe.differences(values, core.evaluate_model(model, points, draws), 0):sum() > 0 then
+    trace.refuse_impure(request.name, origin)
   end
   if request.gradient and ran then
     check_gradient(request, model, points, draws)

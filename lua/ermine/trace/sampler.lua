@@ -110,14 +110,14 @@ local function compile(sample, previous)
   local bundles = probe.count(size) // core.LANES
   -- An error here is left for a trial to meet, which can say where it arose.
   local ran, draws = pcall(core.run_sampler, sampler, 0, bundles)
-  if ran and not tape and probe.differences(draws, core.run_sampler(sampler, 0, bundles), 0):sum() > 0 then
-    trace.refuse_impure("sample", sample)
-  end
   if tape and ran then
     local same, taped = pcall(core.run_sampler, { tape = tape }, 0, bundles)
     sampler.tape = same and probe.differences(draws, taped, 1e-9):sum() == 0 and tape or nil
   elseif not ran then
     draws = schema.em.zeros(core.LANES, size) + schema.em.concat { sampler.run(core.rng(0, 1)) }
+  end
+  if ran and not sampler.tape and probe.differences(draws, core.run_sampler(sampler, 0, bundles), 0):sum() > 0 then
+    trace.refuse_impure("sample", sample)
   end
   sampler.draws = draws
   sampler.fingerprint = sampler.tape and outcome or ran and probe.digest(draws)
