@@ -20,7 +20,7 @@ static void add_bend(const em_ratio *ratio, const double *x, const double *v, do
     double step = 1e-6 * ratio->size / length;
     for (int side = -1; length > 0 && side <= 1; side += 2) {
         em_combine(d, 1, x, side * step, v, probe);
-        em_subject_gradient(ratio->subject, probe, gradient);
+        em_subject_value(ratio->subject, probe, gradient);
         em_axpy(d, side * weight / (2 * step), gradient, slope);
     }
 }
@@ -36,7 +36,7 @@ static double keep_in_range(const em_ratio *ratio, double stiffness, em_reading 
 static em_reading lipschitz(const em_ratio *ratio, const double *x, double *slope)
 {
     double *g = ratio->work, norm;
-    em_subject_gradient(ratio->subject, x, g);
+    em_subject_value(ratio->subject, x, g);
     em_duality_map(dimension(ratio), 1, em_dual_exponent(ratio->p), g, g, &norm);
     if (slope)
         add_bend(ratio, x, g, -1 / norm, slope);
@@ -106,8 +106,8 @@ static double *gradient_change(const em_ratio *ratio, const double *points)
 {
     size_t d = dimension(ratio);
     double *change = ratio->work + d, *first = change + d;
-    em_subject_gradient(ratio->subject, points, first);
-    em_subject_gradient(ratio->subject, points + d, change);
+    em_subject_value(ratio->subject, points, first);
+    em_subject_value(ratio->subject, points + d, change);
     em_axpy(d, -1, first, change);
     return change;
 }
@@ -127,6 +127,25 @@ static double smoothness(const em_ratio *ratio, const double *points, em_reading
     return 1;
 }
 
+/* At a kink, differences and automatic differentiation can give a gradient that is no subgradient.
+ * So a negative ratio stands only if the values bear it out, or are too coarse to tell. */
+static double confirm_by_values(const em_ratio *ratio, const double *points, double square,
+                                double negative)
+{
+    size_t d = dimension(ratio);
+    double *middle = ratio->work + 4 * d;
+    em_combine(d, 0.5, points, 0.5, points + d, middle);
+    double a = em_subject_value(ratio->subject, points, NULL),
+           b = em_subject_value(ratio->subject, points + d, NULL),
+           between = em_subject_value(ratio->subject, middle, NULL);
+    double by_values = 4 * (a + b - 2 * between) / square;
+    double size = fabs(a) + fabs(b) + ratio->offset + ratio->size * fabs(b - a) / sqrt(square);
+    double rounding = 64 * DBL_EPSILON * size / square;
+    if (negative > -100 * rounding || by_values < 1e-3 * negative - rounding)
+        return negative;
+    return by_values > rounding ? by_values - rounding : 0;
+}
+
 static double curvature(const em_ratio *ratio, const double *points, em_reading *reading,
                         double *slope)
 {
@@ -134,6 +153,8 @@ static double curvature(const em_ratio *ratio, const double *points, em_reading 
     const double *move = ratio->work, *change = gradient_change(ratio, points);
     double square = reading->distance * reading->distance;
     reading->ratio = em_dot(d, change, move) / square;
+    if (reading->ratio < 0)
+        reading->ratio = confirm_by_values(ratio, points, square, reading->ratio);
     reading->cost = asinh(reading->ratio / ratio->unit);
     double weight = 1 / hypot(reading->ratio, ratio->unit);
     if (slope) {

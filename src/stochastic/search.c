@@ -86,8 +86,8 @@ static void steer(hunt *self, double *x)
     const double *anchor = self->search.anchor;
     double *turn = self->ratio->work, *ray = turn + d;
     self->ratio->subject->chosen = self->trial.draw;
-    em_subject_gradient(self->ratio->subject, x, turn);
-    em_subject_gradient(self->ratio->subject, anchor, ray);
+    em_subject_value(self->ratio->subject, x, turn);
+    em_subject_value(self->ratio->subject, anchor, ray);
     em_axpy(d, -1, ray, turn);
     em_combine(d, 1, x, -1, anchor, ray);
     double square = em_dot(d, ray, ray);

@@ -54,22 +54,22 @@ void em_subject_weighted_gradient(em_subject *subject, const double *x, double *
         gradient[i] = em_sum(EM_LANES, sample->sums + i * EM_LANES);
 }
 
-void em_subject_gradient(em_subject *subject, const double *x, double *gradient)
+static double chosen_loss(em_subject *subject, const double *x, double *gradient)
 {
     const em_problem *problem = subject->problem;
     em_sample *sample = &subject->sample;
-    if (subject->kind != EM_OF_LOSS) {
-        em_subject_value(subject, x, gradient);
-    } else if (may_go_on(subject)) {
-        _Alignas(64) double scale[EM_LANES];
-        size_t lane = subject->chosen % EM_LANES;
-        em_broadcast(problem->d, x, sample->x);
-        const double *draws = em_sample_bundle(sample, subject->chosen - lane);
+    _Alignas(64) double lanes[EM_LANES];
+    size_t lane = subject->chosen % EM_LANES;
+    const double *draws = em_sample_bundle(sample, subject->chosen - lane);
+    em_broadcast(problem->d, x, sample->x);
+    if (gradient) {
         em_extract(problem->d,
-                   problem->family->gradient(problem, sample->x, draws, scale, sample->buffer),
+                   problem->family->gradient(problem, sample->x, draws, lanes, sample->buffer),
                    lane, gradient);
-        em_scale(problem->d, scale[lane], gradient, gradient);
+        em_scale(problem->d, lanes[lane], gradient, gradient);
     }
+    problem->family->loss(problem, sample->x, draws, lanes);
+    return lanes[lane];
 }
 
 double em_subject_value(em_subject *subject, const double *x, double *gradient)
@@ -78,10 +78,13 @@ double em_subject_value(em_subject *subject, const double *x, double *gradient)
     double value = NAN;
     if (gradient)
         em_fill(problem->d, 0, gradient);
-    if (may_go_on(subject) && subject->kind == EM_OF_RISK)
-        value = problem->family->excess(problem, x, gradient);
-    else if (may_go_on(subject))
-        em_sample_mean(&subject->sample, x, &value, gradient ? gradient : subject->spare);
+    if (!may_go_on(subject))
+        return value;
+    if (subject->kind == EM_OF_RISK)
+        return problem->family->excess(problem, x, gradient);
+    if (subject->kind == EM_OF_LOSS)
+        return chosen_loss(subject, x, gradient);
+    em_sample_mean(&subject->sample, x, &value, gradient ? gradient : subject->spare);
     return value;
 }
 

@@ -20,10 +20,8 @@ typedef struct {
 em_status em_subject_init(const em_problem *problem, em_subject_kind kind, em_rng rng, size_t count,
                           em_subject *subject);
 
-/* The excess risk, or the sample's mean loss. Not for EM_OF_LOSS. `gradient` may be NULL. */
+/* The excess risk, the chosen loss or the sample's mean loss. `gradient` may be NULL. */
 double em_subject_value(em_subject *subject, const double *x, double *gradient);
-
-void em_subject_gradient(em_subject *subject, const double *x, double *gradient);
 
 /* Sets subject->losses to the loss at x on each draw. */
 void em_subject_losses(em_subject *subject, const double *x);

@@ -207,3 +207,69 @@ describe("the checks of noise", function()
     assert.is_true(covered[1] >= 55 and covered[2] >= 55, table.concat(covered, " "))
   end)
 end)
+
+describe("the checks on a user's problem", function()
+  local d = 100
+  local v = em.rng(3):sphere(d)
+
+  local function problem_of(risk, options)
+    options = options or {}
+    options.d, options.domain = options.d or d, options.domain or em.ball()
+    options.sample = function(rng) return rng:normal() end
+    options.loss = function(x, xi) return risk(x) + xi * x[1] end
+    options.risk = not options.no_risk and risk or nil
+    options.no_risk = nil
+    return em.problem(options)
+  end
+
+  local function spiked(weight)
+    return problem_of(function(x) return 0.5 * x:dot(x) + 0.5 * weight * x:dot(v) ^ 2 end)
+  end
+
+  it("find one steep or concave direction among 100", function()
+    near(10, check.smoothness { problem = spiked(9) }.constant, 1e-6)
+    near(10, check.lipschitz { problem = spiked(9), of = "risk" }.constant, 1e-6)
+    near(0.25, check.pl { problem = spiked(-0.75) }.constant, 1e-6)
+    local concave = check.convexity { problem = spiked(-1.05) }
+    near(-0.05, concave.constant, 1e-6)
+    assert.is_false(concave.holds)
+    assert.is_true(check.convexity { problem = spiked(-1) }.holds)
+  end)
+
+  it("find the floor of a valley with kinks, and a flat direction under a constant", function()
+    for _, case in ipairs {
+      { function(x) return (x - v * x:dot(v)):norm(1) + x:dot(v) ^ 2 end, 2, 1 },
+      { function(x) return (x - v * x:dot(v)):norm(1) + 0.1 * em.abs(x:dot(v)) end, 1, 0.1 },
+      { function(x) return 1 + x:dot(x) - x:dot(v) ^ 2 + x:dot(v) ^ 4 end, 4, 0.75 },
+    } do
+      local found = check.growth { problem = problem_of(case[1], { solution = em.zeros(d) }) }
+      near({ case[2], case[3] }, { found.gamma, found.mu }, 0.01 * case[3])
+    end
+  end)
+
+  it("are not fooled at a kink by a gradient that is no subgradient", function()
+    for _, risk in ipairs {
+      function(x) return x[1] * em.gt(x[1], 0) + x[1] * em.lt(x[1], 0) end, -- x[1], with slope 0 at 0
+      function(x) return math.max(x[1], x[2], x[3]) end, -- by differences
+    } do
+      for _, of in ipairs { "risk", "loss" } do
+        assert.is_true(check.convexity { problem = problem_of(risk, { d = 3 }), of = of, draws = 8 }.holds)
+      end
+    end
+    local ridge = problem_of(function(x) return x:dot(x) - 0.01 * em.abs(x:sum() - 0.3) end, { d = 3 })
+    assert.is_false(check.convexity { problem = ridge }.holds)
+  end)
+
+  it("name what they lack, and say where they looked", function()
+    local function square(x) return x:dot(x) end
+    local bare = problem_of(square, { d = 2, no_risk = true, domain = em.box() })
+    support.raises(function() check.growth { problem = bare } end, "em.check.growth", "`risk`")
+    support.raises(function() check.pl { problem = bare } end, "em.check.pl", "`risk`")
+    support.raises(function() check.bernstein { problem = bare } end, "`solution`")
+    support.raises(function() check.growth { problem = problem_of(square, { d = 2 }) } end, "`solution`")
+    local found = check.smoothness { problem = bare, draws = 8 }
+    near(2, found.constant, 1e-6)
+    assert.matches("the loss f.*unbounded", tostring(found))
+    near(1, check.growth { problem = bare, of = "sample", draws = 20 }.mu, 1e-3)
+  end)
+end)

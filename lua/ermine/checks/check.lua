@@ -71,6 +71,7 @@ function check.begin(o)
   if o.problem.sides then
     errors.fail 'a saddle has one check, em.check.growth, with side = "x" or "y", or with neither for its gap'
   end
+  o.problem = problems.current(o.problem)
   o.p, o.seed, o.notes = o.p or o.problem.domain.p or 2.0, runner.seed(o.seed), {}
   o.draw_seed = core.rng_split(core.rng(o.seed))
   if o.domain and (o.domain.d or o.problem.d) ~= o.problem.d then
@@ -105,7 +106,8 @@ function check.search(o, request)
     end
   end
   o.round = (o.round or 0) + 1
-  local defaults = { probes = o.of == "loss" and math.max(o.draws, 480) or 480 }
+  local defaults = { probes = o.of == "loss" and math.max(o.draws, 480) or 480,
+    offset = o.of == "risk" and math.abs(o.problem.optimum or 0) or 0 }
   local found = core.search_ratio(o.problem.native, setmetatable(request, {
     __index = function(_, key) return defaults[key] or o[key] end,
   }))

@@ -1,6 +1,7 @@
 -- The checks whose constant is the extreme of one ratio of gradients.
 local check = require "ermine.checks.check"
 local errors = require "ermine.errors"
+local problems = require "ermine.problems.problem"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
 
@@ -134,6 +135,7 @@ define {
       o.anchor = check.sample_solution(o)
       return { from_anchor = true }
     end
-    return { offset = math.abs(o.problem.optimum or errors.fail "the problem has no `optimum`, its least risk") }
+    problems.ready(o.problem)
+    return {}
   end,
 }

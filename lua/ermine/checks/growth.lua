@@ -49,7 +49,6 @@ end
 ---@return table
 local function search(o, request)
   request.ratio, request.from_anchor = request.ratio or "growth", true
-  request.offset = math.abs(o.problem.optimum or 0)
   return check.search(o, request)
 end
 

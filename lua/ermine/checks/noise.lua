@@ -113,7 +113,7 @@ local function finish(o, property, letter, found, smaller, witness)
     low = found.low,
     high = found.high,
     smaller_sample = smaller.estimate,
-    heavy_tail = found.low > 1.25 * smaller.estimate,
+    heavy_tail = not o.problem.hints.rows and found.low > 1.25 * smaller.estimate,
     holds = claim and claim >= found.low * (1 - 1e-9),
     witness = witness,
   }
