@@ -20,6 +20,10 @@ static const double SMOOTHED_TOL = 1e-4;
 
 /* A forbidden entry is priced at this many ranges, which is more than any way round it costs. */
 enum { PENALTY = 1000 };
+static const double CAPPED_TOL = 1e-8;
+
+/* Below this share of the range, reg is lost in rounding. */
+static const double LEAST_REG = 1e-12;
 
 static em_status take_measures(const em_barycenter_problem *problem, em_bracket *b)
 {
@@ -112,7 +116,9 @@ static em_status solve_capped(em_bracket *b, em_barycenter_problem *problem, em_
         capped[k] = fmin(cost.entries[k], cost.low + cost.span);
     cost.entries = capped;
     EM_TRY(em_ground_of_matrix(ctx, &cost, b->count, &b->ground));
+    b->monitor->rule.tol = fmin(b->monitor->rule.tol, CAPPED_TOL);
     EM_TRY(run_method(b, problem));
+    EM_TRY(em_monitor_finish(b->monitor));
 
     for (size_t k = 0; k < size; k++)
         capped[k] = capped[k] == cost.low + cost.span;
@@ -123,7 +129,7 @@ static em_status solve_capped(em_bracket *b, em_barycenter_problem *problem, em_
         EM_TRY(em_transport_exactly(ctx, &check));
         forced += b->w[k] * check.plan_cost;
     }
-    *avoided = forced <= EM_STRAY_MASS + em_monitor_gap(b->monitor) / b->monitor->scale;
+    *avoided = forced <= 10 * CAPPED_TOL / PENALTY;
     return EM_OK;
 }
 
@@ -131,8 +137,19 @@ static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
 {
     em_monitor *monitor = b->monitor;
     em_cost cost = problem->cost;
-    EM_TRY(em_cost_survey(monitor->ctx, &cost, b->reg));
-    if (cost.span > PENALTY * (cost.range + b->reg)) {
+    EM_TRY(em_cost_survey(monitor->ctx, &cost, 0));
+    if (b->reg > 0 && b->reg < LEAST_REG * cost.range) /* as when all the other costs are equal */
+        EM_TRY(em_cost_survey(monitor->ctx, &cost, b->reg));
+    if (cost.span <= PENALTY * PENALTY * (cost.range + b->reg)) {
+        cost.range = cost.span;
+    } else if (b->reg == 0 && problem->method != EM_BARYCENTER_AUTO) {
+        if (cost.range > 1e-12) /* and not the rounding error of costs that should be 0 */
+            return em_fail(monitor->ctx, EM_INVALID,
+                           "the work of %s grows with the largest cost, %g; for forbidden moves "
+                           "use auto, or give reg",
+                           em_barycenter_methods[problem->method], cost.low + cost.span);
+        cost.range = cost.span;
+    } else {
         bool avoided = false;
         EM_TRY(solve_capped(b, problem, cost, &avoided));
         if (avoided)
@@ -141,7 +158,7 @@ static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
         monitor->value = INFINITY, monitor->residual = 0;
     }
     EM_TRY(em_ground_of_matrix(monitor->ctx, &cost, b->count, &b->ground));
-    if (b->reg > 0 && b->reg < 1e-12 * cost.range && cost.range > 0)
+    if (b->reg > 0 && b->reg < LEAST_REG * cost.range)
         return em_fail(monitor->ctx, EM_INVALID,
                        "reg is %g, below 1e-12 of the range %g of the costs that must be paid; "
                        "leave it out",

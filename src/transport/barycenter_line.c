@@ -4,13 +4,17 @@
 #include "base/vector.h"
 #include "transport/bracket.h"
 
-static size_t cheapest(size_t n, const double *costs)
+/* Ties are common on an even grid; leaving them to rounding would make x jagged. */
+static void share_among_cheapest(size_t n, const double *costs, double limit, double mass,
+                                 double *x)
 {
-    double least = em_min_entry(n, costs);
-    size_t i = 0;
-    while (i + 1 < n && costs[i] != least)
-        i++;
-    return i;
+    size_t first = 0, last = 0;
+    while (first + 1 < n && costs[first] > limit)
+        first++;
+    for (last = first; last + 1 < n && costs[last + 1] <= limit;)
+        last++;
+    for (size_t i = first; i <= last; i++)
+        x[i] += mass / (double)(last - first + 1);
 }
 
 em_status em_barycenter_in_order(em_bracket *b)
@@ -26,20 +30,20 @@ em_status em_barycenter_in_order(em_bracket *b)
     EM_TRY(em_sorting_order(ctx, size, levels, order));
 
     em_axpy(rows, 1, columns, joint);
-    size_t best = cheapest(rows, joint);
-    em_fill(size, joint[best], g);
+    double least = em_min_entry(rows, joint), tie = 1e-13 * b->ground.whole.range;
+    em_fill(size, least, g);
     double reached = 0, value = 0;
     for (size_t n = 0; n < size; n++) {
         EM_TRY(em_poll(ctx));
         size_t at = (size_t)order[n] - 1, k = at / cols, j = at % cols;
-        double before = joint[best];
-        x[best] += levels[at] - reached, value += (levels[at] - reached) * before;
-        reached = levels[at];
+        double before = least, mass = levels[at] - reached;
+        share_among_cheapest(rows, joint, least + tie, mass, x);
+        value += mass * least, reached = levels[at];
         if (j + 1 < cols) { /* measure k goes on to its next point, and g stays tight */
             em_combine(rows, 1, columns + (j + 1) * rows, -1, columns + j * rows, b->work);
             em_axpy(rows, b->w[k], b->work, joint);
-            best = cheapest(rows, joint);
-            g[at + 1] = g[at] + (joint[best] - before) / b->w[k];
+            least = em_min_entry(rows, joint);
+            g[at + 1] = g[at] + (least - before) / b->w[k];
         }
     }
     em_monitor_switch(b->monitor, "line");

@@ -67,6 +67,8 @@ em_status em_barycenter_stochastic(em_bracket *b, uint64_t seed)
         double horizon = (double)(monitor->iterations + (int64_t)size), steps = 0;
         double p_rate = sqrt(2 * log((double)rows) / ((double)rows * horizon)) / span;
         double g_rate = span / 2 * sqrt((double)size / (2 * horizon));
+        for (size_t i = 0; i < rows; i++) /* revives the points that longer steps wiped out */
+            d.p[i] = (d.p[i] + 1 / (double)rows) / 2;
         em_fill(rows, 0, d.total_p), em_fill(size, 0, d.total_g), em_fill(b->count, 0, d.counted);
         while (!stop && steps < horizon) {
             step(&d, ++steps, p_rate, g_rate);

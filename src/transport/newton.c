@@ -5,11 +5,16 @@
 #include <math.h>
 #include <string.h>
 
+/* The arithmetic between two looks for Ctrl-C. */
+static const size_t GRAM_WORK = 20000000000;
+
 bool em_factor_laplacian(em_orientation op, size_t rows, size_t cols, const double *W,
                          const double *ridge, double *L)
 {
     size_t n = op == EM_TRANSPOSED ? cols : rows;
-    em_gram(op, rows, cols, -1, W, 0, L);
+    size_t band = op == EM_TRANSPOSED ? 1 + GRAM_WORK / (n * n) : rows;
+    for (size_t top = 0; top < rows && !em_stop_signal; top += band)
+        em_gram(op, rows - top < band ? rows - top : band, cols, -1, W + top * cols, top > 0, L);
     for (size_t i = 0; i < n; i++) {
         double *row = L + i * n;
         row[i] = 0;

@@ -143,8 +143,13 @@ static em_status solve_reduced(em_monitor *monitor, em_transport *t, double mass
     size_t rows = cost->rows, cols = cost->cols;
     double lower = -INFINITY, unmoved = 0;
     EM_TRY(em_cost_survey(monitor->ctx, cost, t->reg));
-    if (cost->range < cost->span || t->reg <= LEAST_REG * cost->range)
+    if (t->reg <= LEAST_REG * cost->range) {
         EM_TRY(solve_exactly(monitor, t, &lower, &unmoved));
+    } else if (cost->range < cost->span) { /* is there a way round the forbidden entries? */
+        em_monitor probe = em_monitor_inner(monitor, 0, 0);
+        EM_TRY(solve_exactly(&probe, t, &lower, &unmoved));
+        monitor->method = probe.method;
+    }
     monitor->scale = mass * (cost->range + t->reg);
     monitor->floor = 32 * DBL_EPSILON * mass * fabs(cost->low);
     bool entropic = t->reg > LEAST_REG * cost->range;
