@@ -58,7 +58,8 @@ static double divergence(const em_mirror *mirror, const double *a, const double 
     em_mirror_value(mirror, b, &at_b);
     double rounding = 8 * DBL_EPSILON * (at_a + at_b + fabs(slope_a) + fabs(slope_b));
     double distance = at_a - at_b - (slope_a - slope_b) - rounding;
-    return distance > 1e3 * rounding ? distance : fmax(distance, quadratic_bound(mirror->set, a, b));
+    return distance > 1e3 * rounding ? distance
+                                     : fmax(distance, quadratic_bound(mirror->set, a, b));
 }
 
 /* The one inequality that the proof needs of a step; `change` is G(middle) - G(now). */

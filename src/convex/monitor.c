@@ -135,6 +135,13 @@ bool em_monitor_step(em_monitor *m, double passes)
     return em_monitor_done(m);
 }
 
+bool em_monitor_follow(em_monitor *m, const em_monitor *leader, double passes)
+{
+    m->value = leader->value;
+    m->lower = leader->lower;
+    return em_monitor_step(m, passes);
+}
+
 void em_monitor_switch(em_monitor *m, const char *method)
 {
     m->method = method;

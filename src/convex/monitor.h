@@ -75,6 +75,9 @@ bool em_monitor_done(em_monitor *m);
 /* Counts one iteration that cost `passes`, records it, and returns em_monitor_done. */
 bool em_monitor_step(em_monitor *m, double passes);
 
+/* em_monitor_step for a monitor that only judges the progress of the bounds of another. */
+bool em_monitor_follow(em_monitor *m, const em_monitor *leader, double passes);
+
 /* Hands over to another method: keeps the bounds and the counts, and forgets a stall. */
 void em_monitor_switch(em_monitor *m, const char *method);
 

@@ -5,13 +5,14 @@
 #include "saddle/payoff.h"
 
 em_status em_game_auto(em_game *game);
+em_status em_game_on_simplices(em_game *game);
 
 /* A stage works on the whole game or on a part of it, and the whole game's monitor pays. */
 typedef struct {
     em_game *game;
     const em_game *whole;
     double gap;        /* stop when the game's bracket is this narrow */
-    double max_passes; /* over this game; 0 to go on until progress is too slow */
+    double max_passes; /* over this game */
 } em_stage;
 
 /* Restarted PDHG from the pair z, which becomes the last one. */

@@ -11,7 +11,7 @@ enum { POWER_STEPS = 12, STEPS_PER_OFFER = 8 };
 typedef struct {
     const em_stage *stage;
     em_game *game;
-    em_monitor progress; /* judges this run alone */
+    em_monitor progress; /* holds the limits of this run */
     double *work[2];
 } pdhg_run;
 
@@ -75,11 +75,9 @@ static bool stop(void *data, const double *x, const double *y, const double *Kx,
         memcpy(game->field + (y - x), Kx, A->cols * sizeof *Kx);
         em_game_products_to_field(game, game->field);
         em_game_offer(game, x, game->field);
-        run->progress.value = game->bracket.monitor->value;
-        run->progress.lower = game->bracket.monitor->lower;
     }
     return em_stage_step(run->stage, 2 * (double)em_matrix_entries(A)) ||
-           em_monitor_step(&run->progress, 1);
+           em_monitor_follow(&run->progress, game->bracket.monitor, 1);
 }
 
 em_status em_game_pdhg(const em_stage *stage, double *z)
@@ -90,8 +88,6 @@ em_status em_game_pdhg(const em_stage *stage, double *z)
     pdhg_run run = {
         stage, game,
         .progress = em_monitor_inner(stage->whole->bracket.monitor, stage->gap, stage->max_passes)};
-    run.progress.patience =
-        fmax(em_monitor_patience((double)em_matrix_entries(A)), 20 * (double)game->bracket.size);
     EM_EACH_SIDE (side)
         run.work[side] = EM_NEW(ctx, double, em_set_work_size(game->bracket.sets[side], 1));
     EM_TRY(ctx->status);

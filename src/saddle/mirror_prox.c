@@ -56,10 +56,9 @@ static bool stop(void *data, const double *u, const double *G, double step)
     run->method.slack = 0.05 * em_monitor_gap(bracket->monitor);
     double passes = run->passes;
     run->passes = 0;
-    run->progress.value = bracket->monitor->value;
-    run->progress.lower = bracket->monitor->lower;
     return em_monitor_step(bracket->monitor, passes) ||
-           (run->options.gives_way && em_monitor_step(&run->progress, passes)) ||
+           (run->options.gives_way &&
+            em_monitor_follow(&run->progress, bracket->monitor, passes)) ||
            run->wants_restart;
 }
 

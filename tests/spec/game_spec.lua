@@ -102,6 +102,21 @@ describe("em.game.solve", function()
     end
   end)
 
+  it("solves ill-conditioned games on other sets", function()
+    local rng, n = em.rng(5), 40
+    local rows, cols = 10 ^ (-5 * rng:uniform(n)), 10 ^ (-5 * rng:uniform(n))
+    local graded = rng:normal(n, n) * rows:outer(cols)
+    local kernel = matrix(n, n, function(i, j) return math.exp(-((i - j) * 8 / n) ^ 2) end)
+    for _, A in ipairs { graded, kernel } do
+      for _, X in ipairs { em.ball(), em.ball { p = 1 }, em.box { lower = -1, upper = 1 } } do
+        for _, Y in ipairs { em.simplex(), em.ball() } do
+          local o = { A = A, c = 1e-3 * rng:normal(n), x_domain = X, y_domain = Y }
+          assert.is_true(proven_gap(o, em.game.solve(o)) < 1e-8 * (2 * em.abs(A):sum() + 1))
+        end
+      end
+    end
+  end)
+
   it("solves long, wide and sparse games", function()
     local rng = em.rng(3)
     assert_solved(rng:normal(12, 3000))
