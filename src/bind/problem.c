@@ -94,9 +94,10 @@ em_problem *em_lua_check_problem(lua_State *L, em_context *ctx, int index)
     problem->d = (size_t)em_lua_integer_field(L, index, "d", 0);
     problem->parameters = read_parameters(L, index);
     problem->parameters.dataset = read_dataset(L, ctx, index);
+    const em_family *own =
+        em_lua_boolean_field(L, index, "saddle") ? &em_user_saddle : &em_user_family;
     lua_getfield(L, index, "family");
-    problem->family =
-        read_user(L, index, problem) ? &em_user_family : em_find_family(luaL_checkstring(L, -1));
+    problem->family = read_user(L, index, problem) ? own : em_find_family(luaL_checkstring(L, -1));
     luaL_argcheck(L, problem->family, index, "unknown family");
     lua_getfield(L, index, "domain");
     problem->domain = em_lua_check_set(L, ctx, lua_gettop(L), problem->d);

@@ -1,7 +1,6 @@
 /* A user's convex-concave function, and the parts of a stochastic saddle. */
 #include "stochastic/saddle.h"
 
-#include "base/vector.h"
 #include "bind/model.h"
 #include "bind/problem.h"
 #include "bind/set.h"
@@ -17,9 +16,7 @@ typedef struct {
 static double evaluate(void *data, const double *z, double *field)
 {
     const function *f = data;
-    double value = em_model_evaluate(f->model, z, NULL, field);
-    em_scale(f->model->d - f->x_size, -1, field + f->x_size, field + f->x_size);
-    return value;
+    return em_model_field(f->model, f->x_size, z, field);
 }
 
 /* saddle_solve(options, model, the product of the two sets) -> result */
@@ -51,7 +48,8 @@ static const em_problem *check_saddle(lua_State *L, em_context *ctx, const doubl
 {
     const em_problem *problem = em_lua_check_problem(L, ctx, 1);
     luaL_argcheck(L, problem->family->payoff, 1, "not a saddle");
-    *z = em_lua_check_sized(L, 2, problem->d, "the point (x, then y)");
+    if (z)
+        *z = em_lua_check_sized(L, 2, problem->d, "the point (x, then y)");
     return problem;
 }
 
@@ -80,9 +78,20 @@ static int reply(lua_State *L)
     return 1;
 }
 
+/* saddle_check(native) raises if the risk is seen not to be convex-concave */
+static int check(lua_State *L)
+{
+    em_context *ctx = em_lua_context(L);
+    em_lua_check(L, ctx, em_problem_check_payoff(check_saddle(L, ctx, NULL)));
+    return 0;
+}
+
 void em_bind_saddle(lua_State *L)
 {
-    static const luaL_Reg functions[] = {
-        {"saddle_solve", solve}, {"saddle_payoff", payoff}, {"saddle_reply", reply}, {0}};
+    static const luaL_Reg functions[] = {{"saddle_solve", solve},
+                                         {"saddle_payoff", payoff},
+                                         {"saddle_reply", reply},
+                                         {"saddle_check", check},
+                                         {0}};
     luaL_setfuncs(L, functions, 0);
 }

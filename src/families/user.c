@@ -1,6 +1,8 @@
 #include "families/user.h"
 
+#include "base/vector.h"
 #include "convex/black_box.h"
+#include "stochastic/saddle.h"
 
 #include <math.h>
 
@@ -41,6 +43,30 @@ static double excess(const em_problem *problem, const double *x, double *slope)
 
 const em_family em_user_family = {
     .init = init, .gradient = gradient, .loss = loss, .add_losses = add_losses, .excess = excess};
+
+static const double *field(const em_problem *problem, const double *z, const double *draw,
+                           double *scale, double *buffer)
+{
+    size_t x_size = problem->domain->parts[EM_X].d * EM_LANES;
+    const double *direction = gradient(problem, z, draw, scale, buffer);
+    if (direction != buffer)
+        em_scale(x_size, 1, direction, buffer);
+    em_scale(problem->d * EM_LANES - x_size, -1, direction + x_size, buffer + x_size);
+    return buffer;
+}
+
+static double payoff(const em_problem *problem, const double *z, double *risk_field)
+{
+    return em_model_field(problem->parameters.user->risk, problem->domain->parts[EM_X].d, z,
+                          risk_field);
+}
+
+const em_family em_user_saddle = {.init = init,
+                                  .gradient = field,
+                                  .loss = loss,
+                                  .excess = em_duality_gap,
+                                  .solve = em_sample_saddle,
+                                  .payoff = payoff};
 
 static em_status evaluate_risk(void *data, const double *x, double *value, double *slope)
 {

@@ -12,7 +12,8 @@ typedef struct em_user {
     double optimum;
 } em_user;
 
-extern const em_family em_user_family;
+/* For a saddle, the loss and the risk take x and then y, and the risk is required. */
+extern const em_family em_user_family, em_user_saddle;
 
 /* As em_minimise_black_box, for the risk. */
 em_status em_user_minimise_risk(const em_problem *problem, em_monitor *monitor, double *x);

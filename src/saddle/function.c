@@ -116,6 +116,11 @@ static em_status run_method(const em_saddle *saddle, em_saddle_method method, co
     return em_saddle_level(saddle);
 }
 
+em_status em_saddle_check(const em_saddle *saddle)
+{
+    return explore(saddle, &(survey){0});
+}
+
 em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method)
 {
     const em_bracket *bracket = saddle->bracket;

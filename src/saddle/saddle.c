@@ -4,6 +4,13 @@
 
 #include <math.h>
 
+double em_model_field(em_model *model, size_t x_size, const double *z, double *field)
+{
+    double value = em_model_evaluate(model, z, NULL, field);
+    em_scale(model->d - x_size, -1, field + x_size, field + x_size);
+    return value;
+}
+
 em_status em_tangents_start(const em_bracket *bracket, em_tangents *mean)
 {
     em_context *ctx = bracket->monitor->ctx;

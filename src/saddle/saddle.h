@@ -3,6 +3,7 @@
 #define EM_SADDLE_H
 
 #include "saddle/bracket.h"
+#include "trace/model.h"
 
 typedef struct {
     em_bracket *bracket;
@@ -15,6 +16,9 @@ typedef struct {
     /* Set if `evaluate` only estimates the field: offers the pair z to the bracket. */
     void (*certify)(void *data, const double *z);
 } em_saddle;
+
+/* A user's function of x and then y, as `evaluate` gives it. */
+double em_model_field(em_model *model, size_t x_size, const double *z, double *field);
 
 /* The weighted mean of pairs and of f's tangents at them, which bound f at the mean pair. */
 typedef struct {
@@ -68,6 +72,9 @@ typedef enum { EM_SADDLE_AUTO, EM_SADDLE_MIRROR_DESCENT, EM_SADDLE_MIRROR_PROX }
 /* For a function of which nothing is known. The monitor's scale becomes the range of f over a few
  * points. EM_INVALID if f proves not convex-concave; the caller asks the monitor about the gap. */
 em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method);
+
+/* Only the part of em_saddle_solve that looks at a few points for signs that f is unfit. */
+em_status em_saddle_check(const em_saddle *saddle);
 
 #define EM_NOT_CONVEX_CONCAVE "the function is not convex in x and concave in y"
 

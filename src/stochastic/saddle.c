@@ -28,6 +28,14 @@ static double payoff(void *data, const double *z, double *field)
     return problem->family->payoff(problem, z, field);
 }
 
+em_status em_problem_check_payoff(const em_problem *problem)
+{
+    em_monitor monitor;
+    em_bracket bracket;
+    EM_TRY(em_goal_bracket(problem, &(em_goal){0}, &monitor, &bracket));
+    return em_saddle_check(&(em_saddle){&bracket, (void *)problem, payoff, .passes = 1});
+}
+
 static em_status search_for_reply(const em_problem *problem, em_side side, double *z)
 {
     em_monitor monitor;

@@ -10,6 +10,9 @@
 /* Replaces one side of z by its best reply under F. */
 em_status em_problem_reply(const em_problem *problem, em_side side, double *z);
 
+/* As em_saddle_check, for F. */
+em_status em_problem_check_payoff(const em_problem *problem);
+
 /* For `excess`: the duality gap, or the part of it that the parameters name. */
 double em_duality_gap(const em_problem *problem, const double *z, double *gradient);
 

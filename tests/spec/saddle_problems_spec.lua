@@ -80,9 +80,67 @@ describe("stochastic saddles", function()
     end
   end)
 
+  it("give em.theory.saddle the constants of each side", function()
+    local problem = P.saddle { d = { 3, 9 }, gamma = { 2, 4 }, b = 0 }
+    local by_hand = em.theory.saddle {
+      d = 3, gamma = 2, mu = 1, lambda = 1, M = math.sqrt(4 + 3), eps = 0.01,
+      y = { d = 9, gamma = 4, lambda = 2, M = math.sqrt(16 + 36) },
+    }
+    support.near(by_hand.n, em.theory.saddle { problem = problem, eps = 0.01 }.n, 1e-9 * by_hand.n)
+  end)
+
   it("are solved exactly offline when sharp", function()
     local problem = P.saddle { gamma = 1, b = 0.5 }
     assert.equal(0, em.trials { problem = problem, method = em.offline.erm(), n = 64, trials = 50, seed = 1 }:max())
+  end)
+end)
+
+describe("em.saddle.problem", function()
+  local function own(changes)
+    local o = {
+      d = 2, x_domain = em.ball(), y_domain = em.ball(), start = { 1, 0, 1, 0 }, constants = { strong_mu = 2 },
+      sample = function(rng) return rng:normal(2), rng:normal(2) end,
+      loss = function(x, y, xi, zeta) return x:dot(x) - y:dot(y) + x:dot(y) - xi:dot(x) + zeta:dot(y) end,
+      risk = function(x, y) return x:dot(x) - y:dot(y) + x:dot(y) end,
+    }
+    for key, value in pairs(changes or {}) do
+      o[key] = value or nil
+    end
+    return em.saddle.problem(o)
+  end
+
+  it("agrees with the built-in saddle that it spells out, trial by trial", function()
+    local function gaps(problem, method)
+      return em.trials { problem = problem, method = method, n = 30, trials = 10, seed = 3 }
+    end
+    local gradient = function(x, y, xi, zeta) return 2 * x + y - xi, x - 2 * y + zeta end
+    for _, method in ipairs { em.online.sgd(), em.offline.erm() } do
+      local expected = gaps(P.saddle { d = 2 }, method)
+      support.near(expected, gaps(own(), method), 1e-5)
+      support.near(expected, gaps(own { gradient = gradient }, method), 1e-5)
+    end
+    support.near(0.3 ^ 2 - 0.5 ^ 2 + 0.15, own():risk { 0.3, 0, 0.5, 0 }, 1e-15)
+  end)
+
+  it("has its growth checked", function()
+    local found = em.check.growth { problem = own(), side = "y", seed = 1 }
+    support.near({ 2, 1 }, { found.gamma, found.mu }, 0.01)
+  end)
+
+  it("scores a game on simplices", function()
+    local game = own {
+      x_domain = em.simplex(), y_domain = em.simplex(), constants = false, risk = function(x, y) return x:dot(y) end,
+      loss = function(x, y, xi) return (x + xi):dot(y) end,
+    }
+    support.near(0.7 - 0.1, game:excess { 0.3, 0.7, 0.9, 0.1 }, 1e-9)
+    assert.is_true(em.run { problem = game, method = em.online.mirror_descent(), n = 20000, seed = 1 }.excess < 0.1)
+  end)
+
+  it("names what is wrong with its input", function()
+    support.raises(function() own { risk = false } end, "risk is missing")
+    support.raises(function() own { y_domain = em.box {} } end, "y_domain is unbounded")
+    local wrong = own { risk = function(x, y) return y:dot(y) + x:dot(x) end }
+    support.raises(function() wrong:excess { 0, 0, 0, 0 } end, "not concave in y")
   end)
 end)
 

@@ -57,18 +57,20 @@ end
 local function compile(o, before)
   local trace = require "ermine.trace"
   local sampler = require "ermine.trace.sampler"(o.sample, before.sampler)
+  local sizes = o.sides and o.domain.sizes or { o.d }
   local function model(request)
-    request.sizes, request.domain, request.start = { o.d }, o.domain, o.start
+    request.sizes, request.domain, request.start = sizes, o.domain, o.start
     return path.aside(function() return trace.model(request) end)
   end
   return {
     keep_answers = not o.risk,
+    saddle = o.sides ~= nil,
     sampler = sampler,
     loss = model {
       name = "loss",
       origin = o.loss,
-      run = sampler.adapt(o.loss),
-      gradient = sampler.adapt(o.gradient),
+      run = sampler.adapt(o.loss, #sizes),
+      gradient = sampler.adapt(o.gradient, #sizes),
       sampler = sampler,
       previous = sampler == before.sampler and before.loss or nil,
     },
@@ -98,7 +100,8 @@ local function shared_fields(o)
     start = o.start,
     solution = o.solution,
     constants = o.constants,
-    hints = { estimated_risk = not o.risk or nil },
+    sides = o.sides,
+    hints = { estimated_risk = not o.risk or nil, p = o.p },
   }
 end
 
@@ -124,6 +127,9 @@ local function versions(o)
       told[note], fields.traced = true, false
     end
     function fields.prepare(self)
+      if o.sides then
+        return core.saddle_check(native)
+      end
       return o.risk and not self.optimum and find_optimum(self, o)
     end
     latest = problems.new(fields)
@@ -179,3 +185,5 @@ local mean = em.problem{d = 2, domain = em.ball{radius = 3},
 print(em.sample_size{problem = mean, method = em.offline.erm(), eps = 0.1, max_n = 128})]],
   run = new,
 }
+
+return { new = new }

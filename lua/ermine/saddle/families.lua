@@ -27,7 +27,7 @@ local function growing_side(o, k)
       -- A bound in the norm dual to p, which for p <= 2 is at most the 2-norm.
       M = math.sqrt((gamma + o.b) ^ 2 + noise ^ 2 * d),
       R = 1.0, gamma = gamma, lambda = noise,
-      growth_mu = o.b == 0 and gamma == 1 and 1.0 or gamma == 2 and o.p[k] == 2 and 1.0 or nil,
+      growth_mu = (o.b == 0 or gamma == 2 and o.p[k] == 2) and 1.0 or nil,
     },
   }
 end

@@ -1,6 +1,7 @@
 -- Lets em.check.growth examine a saddle: its duality gap, or one side against any point of the other.
 local core = require "ermine.core"
 local errors = require "ermine.errors"
+local problems = require "ermine.problems.problem"
 local types = require "ermine.types"
 
 local growth = {}
@@ -25,14 +26,15 @@ end
 ---Replaces a saddle in the options by a problem whose excess is what should grow.
 ---@param o table
 function growth.restrict(o)
-  local saddle, side = o.problem, o.side
-  if not saddle.sides then
-    return side and errors.fail("side is for saddles, and %s is none", saddle.name)
+  local side = o.side
+  if not o.problem.sides then
+    return side and errors.fail("side is for saddles, and %s is none", o.problem.name)
   elseif o.of ~= "risk" or side and o.solution then
     errors.fail "on a saddle, growth is that of the risk, and a side's solutions are its best replies"
   end
+  local saddle = problems.ready(o.problem)
   local view = copy(saddle)
-  o.problem, view.sides, view.name = view, nil, "the duality gap of " .. saddle.name
+  o.problem, view.sides, view.prepare, view.name = view, nil, nil, "the duality gap of " .. saddle.name
   if side then
     view.name, view.native = ("side %s of %s"):format(side, saddle.name), copy(saddle.native)
     view.native.part = side == "x" and 1 or 2

@@ -1,3 +1,4 @@
 require "ermine.saddle.families"
 require "ermine.saddle.game"
+require "ermine.saddle.problem"
 require "ermine.saddle.solve"

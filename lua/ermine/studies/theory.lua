@@ -89,6 +89,9 @@ local function define(spec)
   spec.example = ("print(%s{%s})"):format(spec.name, spec.example)
   spec.formula = spec.formula .. "; lg t = max(1, ln t), S = lg(1 / sigma), K = 2 kappa"
   function spec.run(o)
+    if spec.split then
+      spec.split(o)
+    end
     fill_constants(o, spec.constants)
     local bound = spec.bound(o, lg(1 / o.sigma))
     bound.n = bound.n * o.scale
@@ -273,8 +276,16 @@ define {
   constants = GROWTH,
   extra = { { "y", types.table, "the constants of y that differ from those of x, as in {d = 10}", default = {} } },
   example = "lambda = 1, M = 2, gamma = 2, mu = 1, d = 4, y = {gamma = 4}, eps = 0.01",
+  split = function(o)
+    o.y = setmetatable(schema.check_options({ table.unpack(constant_fields(GROWTH), 2) }, o.y), { __index = o })
+    local sides = o.problem and o.problem.sides
+    if sides then
+      o.problem, o.y.problem = sides.x, sides.y
+      fill_constants(o.y, GROWTH)
+    end
+  end,
   bound = function(o, S)
-    local y = setmetatable(schema.check_options({ table.unpack(constant_fields(GROWTH), 2) }, o.y), { __index = o })
+    local y = o.y
     local x_n, x_exponent = growth_erm(o, o.eps, 2 * o.R, S)
     local y_n, y_exponent = growth_erm(y, o.eps, 2 * y.R, S)
     return { n = x_n + y_n, exponent = math.max(x_exponent, y_exponent), delta = o.eps / 4, source = "(16) to (18)" }
