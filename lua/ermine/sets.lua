@@ -13,6 +13,8 @@ local types = require "ermine.types"
 ---@field parts em.Set[]?
 ---@field sizes integer[]?
 ---@field d integer? nil if the set fits any dimension
+---@field project fun(self: em.Set, y: em.Array): em.Array
+---@field contains fun(self: em.Set, x: em.Array): boolean
 
 local sets = {}
 

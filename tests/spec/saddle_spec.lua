@@ -41,7 +41,10 @@ describe("em.saddle.solve", function()
     local function solve(f, domain, d)
       return em.saddle.solve { f = f, x_domain = domain, y_domain = domain, d = d }
     end
-    assert_brackets(0.06, solve(function(x, y) return (em.abs(x - 0.1) + x * y - em.abs(y - 0.2)):sum() end, CUBE, 3), 1e-7)
+    local function kinked(x, y)
+      return (em.abs(x - 0.1) + x * y - em.abs(y - 0.2)):sum()
+    end
+    assert_brackets(0.06, solve(kinked, CUBE, 3), 1e-7)
     local weights = em.array { 0, 1, 3 }
     local function entropic(x, y)
       return x:dot(em.log(x)) + weights:dot(x) - y:dot(em.log(y))
@@ -108,7 +111,10 @@ describe("em.saddle.minimize_max", function()
   end)
 
   it("handles one function, and refuses none", function()
-    assert_brackets(1, em.saddle.minimize_max { f = { function(x) return (x[1] - 2) ^ 2 end }, domain = CUBE, d = 1 }, 1e-7)
-    support.raises(function() em.saddle.minimize_max { f = function() return {} end, domain = CUBE, d = 1 } end, "empty")
+    local function least(f)
+      return em.saddle.minimize_max { f = f, domain = CUBE, d = 1 }
+    end
+    assert_brackets(1, least { function(x) return (x[1] - 2) ^ 2 end }, 1e-7)
+    support.raises(function() least(function() return {} end) end, "empty")
   end)
 end)

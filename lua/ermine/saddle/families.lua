@@ -32,16 +32,21 @@ local function growing_side(o, k)
   }
 end
 
+---@param most number
+---@return em.Type
+local function up_to(most)
+  local one = types.number_where("a number from 1 to " .. most, function(x) return x >= 1 and x <= most end)
+  return shared.each_side(one)
+end
+
 problem.family {
   name = "saddle",
   summary = "A saddle at 0 with a norm and a power of growth for each side: equations (16) to (18).",
   formula = "f = |x|_p^gamma - |y|_p^gamma + b <x, y> - gamma s (<xi, x> - <zeta, y>), with standard normal xi, zeta",
   options = {
     { "d", shared.each_side(shared.size_type), "the dimensions; <x, y> covers those that both have", default = 4 },
-    { "p", shared.each_side(types.number_where("a number from 1 to 2", function(p) return p >= 1 and p <= 2 end)),
-      "each side's set is the unit p-ball", default = 2 },
-    { "gamma", shared.each_side(types.number_where("a number from 1 to 100", function(x) return x >= 1 and x <= 100 end)),
-      "the power", default = 2 },
+    { "p", up_to(2), "each side's set is the unit p-ball", default = 2 },
+    { "gamma", up_to(100), "the power", default = 2 },
     { "b", types.nonnegative, "the coupling", default = 1 },
     fields.s,
   },

@@ -76,7 +76,7 @@ local function weighted_sum(f, x)
   local values = all(x)
   local vector, why = types.array_of("vector", { nan = true }).convert(values)
   if not vector then
-    errors.fail("f must give a number for each function; %s", why or "got " .. errors.describe(values))
+    errors.fail("f must give a number for each function; %s", why or ("got " .. errors.describe(values)))
   end
   return function(point, y)
     local at_point = all(point)
