@@ -82,7 +82,7 @@ static void complain(const callback *function, const char *key, int result_count
 }
 
 /* Calls `run` or `gradient` with plain values, and copies its result. */
-static void call_plain(const callback_model *self, const char *key, em_shape wanted, double *out)
+static void call_plain(const callback_model *self, const char *key, size_t size, double *out)
 {
     const callback *function = &self->function;
     if (function->ctx->status != EM_OK)
@@ -99,18 +99,18 @@ static void call_plain(const callback_model *self, const char *key, em_shape wan
     em_shape shape;
     double number;
     const double *result = em_lua_test_shaped(L, -1, &shape, &number);
-    if (!result || shape.rank > wanted.rank || shape.rows != wanted.rows) {
+    if (!result || shape.cols != 1 || shape.rows != size) {
         complain(function, key, 1);
         return;
     }
-    memcpy(out, result, wanted.rows * sizeof *out);
+    memcpy(out, result, size * sizeof *out);
     lua_pop(L, 1);
 }
 
 static double plain_value(void *model)
 {
     double value = NAN;
-    call_plain(model, "run", (em_shape){0, 1, 1}, &value);
+    call_plain(model, "run", 1, &value);
     return value;
 }
 
@@ -119,7 +119,7 @@ static const double *plain_gradient(callback_model *self)
 {
     const callback *function = &self->function;
     if (self->has_gradient) {
-        call_plain(self, "gradient", (em_shape){1, self->model.d, 1}, self->gradient);
+        call_plain(self, "gradient", self->model.d, self->gradient);
         return self->gradient;
     }
     lua_State *L = push_field(function, "run");

@@ -61,7 +61,8 @@ bool em_lua_record_call(lua_State *L, const em_layout *layout, em_reach reach, c
         return false;
 
     const em_traced *result = em_lua_test_traced(L, -1);
-    if (result && result->serial == recording.serial && (!x || result->shape.rank == 0))
+    if (result && result->serial == recording.serial &&
+        (!x || result->shape.rows * result->shape.cols == 1))
         recorded->value = result->ref;
     else if (lua_type(L, -1) == LUA_TNUMBER)
         recorded->value = em_tape_number(tape, lua_tonumber(L, -1));

@@ -224,6 +224,22 @@ static void pass_back(em_tape *tape, em_ref ref)
     }
 }
 
+/* Whether a NaN could reach the value along a path that has no slope to carry it. */
+static bool may_hide_nan(const em_tape *tape, em_ref value)
+{
+    for (em_ref ref = 1; ref <= value; ref++) {
+        const em_node *node = tape->nodes + ref;
+        em_op op = node->step.op;
+        if (is_constant_number(tape, ref) && isnan(*em_tape_value(tape, ref)))
+            return true;
+        if (node->sources && !em_tape_depends(tape, ref, EM_BASE_POINT) &&
+            (op == EM_OP_SQRT || op == EM_OP_LOG || op == EM_OP_LOG1P || op == EM_OP_POW ||
+             (op == EM_OP_DIV && tape->nodes[node->in[1]].sources)))
+            return true;
+    }
+    return false;
+}
+
 em_ref em_tape_gradient(em_tape *tape, em_ref value, em_ref point)
 {
     em_ref one = em_tape_number(tape, 1);
@@ -233,5 +249,8 @@ em_ref em_tape_gradient(em_tape *tape, em_ref value, em_ref point)
             (tape->nodes[ref].whole || tape->nodes[ref].partial))
             pass_back(tape, ref);
     em_ref gradient = plus(tape, tape->nodes[point].whole, tape->nodes[point].partial);
-    return in_full(tape, gradient ? gradient : em_tape_number(tape, 0), em_tape_size(tape, point));
+    gradient = gradient ? gradient : em_tape_number(tape, 0);
+    if (may_hide_nan(tape, value))
+        gradient = em_tape_map(tape, EM_OP_WHERE, unary(tape, EM_OP_ISNAN, value), value, gradient);
+    return in_full(tape, gradient, em_tape_size(tape, point));
 }

@@ -172,6 +172,21 @@ describe("em.problem", function()
       function(x, y) return (x[1] - (y == "yes" and 1 or 0)) ^ 2 end), 1e-15)
   end)
 
+  it("takes a vector of one entry as the loss when d = 1", function()
+    local expected = trials(newsvendor(), SGD)
+    support.near(expected, trials(newsvendor { loss = function(x, d) return x - 4 * em.min(x, d) end }, SGD), 1e-14)
+    support.near(expected, trials(newsvendor { loss = function(x, d) return d < 0 or x - 4 * em.min(x, d) end }, SGD),
+      1e-14)
+  end)
+
+  it("cites a theorem only once a constant is claimed", function()
+    local function theory(problem)
+      return em.learning_curve { problem = problem, methods = ERM, n = { 8, 32 }, trials = 40 }.fits.erm.theory
+    end
+    assert.equal(1, theory(gaussian()))
+    assert.is_nil(theory(gaussian { constants = false }))
+  end)
+
   it("solves ERM on every kind of set", function()
     local centre = em.array { 2, -1, 0.5 }
     for _, domain in ipairs {
@@ -251,6 +266,8 @@ describe("em.problem", function()
       assert.equal(80, curve.failures)
       assert.matches("diverged", tostring(curve))
     end
+    local never = gaussian { risk = false, loss = function(x) return 0 / 0 * x[1] end }
+    assert.equal(math.huge, trials(never, SGD):min())
     local spoilt = trials(gaussian { sample = function(rng) return em.sqrt(rng:normal(2) + 2.5) end }, SGD, 50, 40)
     assert.is_true(spoilt:max() == math.huge and spoilt:min() < math.huge)
   end)

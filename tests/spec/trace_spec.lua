@@ -134,7 +134,10 @@ describe("a tape", function()
       local _, gradient = core.evaluate_model(model_of(compile(body)), em.zeros(1, D), DRAWS:slice(1, 1), true)
       support.near(expected, gradient[1], 0, body)
     end
-    for _, body in ipairs { "return em.log(x[1] - 1)", "return em.max(0, x[1] * em.sqrt(-1 - b ^ 2))" } do
+    for _, body in ipairs {
+      "return em.log(x[1] - 1)", "return em.max(0, x[1] * em.sqrt(-1 - b ^ 2))", "return x[1] + em.log(b - 99)",
+      "return em.where(em.lt(b, 99), 0 / 0, x[1])", "return b < 99 and 0 / 0 or x[1]",
+    } do
       local _, gradient = core.evaluate_model(model_of(compile(body)), em.zeros(1, D), DRAWS:slice(1, 1), true)
       assert.equal(1, em.isnan(gradient[1][1]), body)
     end

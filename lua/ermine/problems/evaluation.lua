@@ -181,6 +181,9 @@ end
 ---@param eps number? the accuracy of interest
 ---@return em.Scores
 function Evaluation:score(points, eps)
+  if em.isfinite(points):min(2):max() == 0 then
+    return { excess = em.ones(#points) * math.huge, without = em.ones(BLOCKS, #points) * math.huge }
+  end
   local reference = self:settle()
   local means = self:means(points)
   local scores = self:against_reference(means)

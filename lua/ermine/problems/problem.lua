@@ -25,6 +25,7 @@ local types = require "ermine.types"
 ---@field rows integer? the size of a finite population
 ---@field other_metric boolean? the excess is not in the loss that is fitted
 ---@field nonconvex boolean?
+---@field unclaimed boolean? a user's problem with no constants, of which no theorem's assumptions are known
 ---@field infinite_variance boolean? so that no theorem applies
 
 ---@class em.Problem

@@ -101,7 +101,7 @@ local function shared_fields(o)
     solution = o.solution,
     constants = o.constants,
     sides = o.sides,
-    hints = { estimated_risk = not o.risk or nil, p = o.p },
+    hints = { estimated_risk = not o.risk or nil, p = o.p, unclaimed = o.unclaimed },
   }
 end
 
@@ -117,14 +117,15 @@ local function versions(o)
       return latest
     end
     local fields = shared_fields(o)
-    fields.native, fields.traced, fields.optimum = native, true, not o.risk and o.optimum or nil
+    fields.native, fields.optimum = native, not o.risk and o.optimum or nil
+    fields.traced = native.sampler.tape ~= nil and native.loss.tape ~= nil
     fields.doubts, fields.notes = 0, { native.sampler.note }
     table.insert(fields.notes, native.loss.note)
     for _, note in ipairs(fields.notes) do
       if not told[note] and path.task() == 0 then
         io.stderr:write("ermine: ", note, "\n")
       end
-      told[note], fields.traced = true, false
+      told[note] = true
     end
     function fields.prepare(self)
       if o.sides then
@@ -149,6 +150,7 @@ local function new(o)
   o.start = problems.check_point(o, o.start or o.domain:project(schema.em.zeros(o.d)), "start"):copy()
   o.solution = o.solution and problems.check_point(o, o.solution, "solution"):copy()
   o.constants = schema.check_options(CONSTANTS, o.constants)
+  o.unclaimed = not (o.sides or next(o.constants)) or nil
   if not o.name then
     local defined = debug.getinfo(o.loss, "S")
     o.name = ("the problem of %s:%d"):format(defined.short_src:match "[^/]*$", defined.linedefined)

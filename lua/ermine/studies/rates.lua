@@ -85,7 +85,8 @@ local WITHOUT_CONVEXITY = { erm = true, strongly_convex = true }
 ---@return em.Rate?
 local function theorem_for(problem, name)
   local hints = problem.hints
-  local excluded = hints.infinite_variance or hints.other_metric or hints.nonconvex and not WITHOUT_CONVEXITY[name]
+  local excluded = hints.infinite_variance or hints.other_metric or hints.unclaimed
+    or hints.nonconvex and not WITHOUT_CONVEXITY[name]
   return not excluded and THEOREMS[name] or nil
 end
 

@@ -136,8 +136,9 @@ function trace.model(request)
   end
   model.gradient = request.gradient
   model.fingerprint = model.tape and outcome or ran and probe.digest(values)
-  if not model.tape then
-    model.note = trace.slow_note(request.name, origin, tape and "gives other values than its tape" or outcome)
+  -- Advice on speed would only distract from the error of a function that never works.
+  if not model.tape and (ran or pcall(core.evaluate_model, model, points:slice(1, 1), draws and draws:slice(1, 1))) then
+    model.note = trace.slow_note(request.name, origin, tape and "gives other results than its tape" or outcome)
   end
   return model
 end
