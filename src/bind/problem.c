@@ -75,7 +75,7 @@ void em_lua_check_trial(lua_State *L, const em_problem *problem, uint64_t seed, 
     const em_cursor *at = problem->cursor;
     if (status == EM_CALLBACK && at->trial > 0 && lua_type(L, -1) == LUA_TSTRING &&
         !em_stop_signal) {
-        lua_Integer trial = (lua_Integer)(at->trial + (at->side_by_side ? at->lane : 0));
+        lua_Integer trial = (lua_Integer)at->trial + (at->side_by_side ? (int)at->lane : 0);
         lua_pushfstring(L, " (in trial %I; em.run replays it with n = %I, seed = %I, trial = %I)",
                         trial, (lua_Integer)at->n, (lua_Integer)seed, trial);
         lua_concat(L, 2);

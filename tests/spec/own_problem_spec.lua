@@ -88,7 +88,9 @@ describe("em.problem", function()
     for _, problem in ipairs { gaussian(), gaussian { risk = false } } do
       local covered = 0
       for seed = 1, 30 do
-        local found = em.sample_size { problem = problem, method = ERM, eps = eps, seed = seed, max_n = 64, trials = 80 }
+        local found = em.sample_size {
+          problem = problem, method = ERM, eps = eps, seed = seed, max_n = 64, trials = 80,
+        }
         covered = covered + (found.low <= exact and exact <= found.high and 1 or 0)
       end
       assert.is_true(covered >= 25, covered) -- fails 3 times in 1000 at a true 95%
@@ -298,8 +300,8 @@ describe("em.problem", function()
         trials(gaussian { loss = function(x, xi) return x - xi end }, SGD)
       end,
       ["same kinds and sizes"] = function()
-        trials(gaussian { sample = function(rng) return rng:normal(rng:integer(1, 2)) end, loss = function() return 0 end },
-          SGD)
+        local function sample(rng) return rng:normal(rng:integer(1, 2)) end
+        trials(gaussian { sample = sample, loss = function() return 0 end }, SGD)
       end,
       ["least risk"] = function() trials(gaussian { optimum = 1.01 }, SGD) end,
       ["is no minimiser"] = function() trials(gaussian { risk = false, solution = { 2, 2 } }, SGD) end,
@@ -309,7 +311,9 @@ describe("em.problem", function()
       ["has no minimiser"] = function()
         trials(gaussian { risk = false, domain = false, loss = function(x, xi) return x:dot(xi) end }, SGD)
       end,
-      ["at most n = 50 samples"] = function() trials(gaussian(), function(oracle) return oracle:gradient({ 0, 0 }, 51) end) end,
+      ["at most n = 50 samples"] = function()
+        trials(gaussian(), function(oracle) return oracle:gradient({ 0, 0 }, 51) end)
+      end,
     } do
       support.raises(action, message)
     end
@@ -341,7 +345,8 @@ describe("em.problem", function()
       assert.is_true(em.check.bernstein { problem = problem }.constant > 0)
       assert.is_true(em.check.subgaussian { problem = problem, draws = 1000 }.constant > 0)
     end
-    local wavy = gaussian { loss = function(x) return em.cos(3 * x):sum() end, risk = function(x) return em.cos(3 * x):sum() end }
+    local function waves(x) return em.cos(3 * x):sum() end
+    local wavy = gaussian { loss = waves, risk = waves }
     assert.is_false(em.check.convexity { problem = wavy }.holds)
     local unknown = gaussian { risk = false }
     support.raises(function() em.check.growth { problem = unknown } end, "`risk`")

@@ -44,14 +44,16 @@ end
 
 local function random_expression(rng, depth, is_vector)
   local function pick(list) return list[rng:integer(1, #list)] end
-  local form = depth == 0 and pick(is_vector and { "x", "x", "a", "w" } or { "x[1]", "x[3]", "x[k]", "b", "1.5", "w[k]" })
+  local leaves = is_vector and { "x", "x", "a", "w" } or { "x[1]", "x[3]", "x[k]", "b", "1.5", "w[k]" }
+  local form = depth == 0 and pick(leaves)
     or pick(is_vector and {
       "(V + V)", "(V - S)", "(S * V)", "(V * V)", "(V / (1 + V ^ 2))", "(-(V))", "em.tanh(V)", "em.sigmoid(V)",
       "em.max(V, S + 0.1)", "em.abs(V + 0.3)", "A:dot(V):dot(A)", "em.concat{(V):slice(2, 4), S}", "(V):cumsum()",
       "(V):take{4, 4, 1, 2}", "em.where(em.gt(V, 0.2), V, S)", "(V):outer(V):mean(2)", "em.array{S, 1, S, S}",
     } or {
       "(S + S)", "(S - S)", "(S * S)", "(S / 2)", "(S) ^ 2", "em.softplus(S)", "em.sin(S)", "math.cos(S)", "(V):dot(V)",
-      "em.log(1 + (S) ^ 2)", "em.exp(em.tanh(S))", "(V):sum()", "(V):norm()", "(V + 0.1):norm(1)", "(V):max()", "(V)[2]",
+      "em.log(1 + (S) ^ 2)", "em.exp(em.tanh(S))", "(V):sum()", "(V):norm()", "(V + 0.1):norm(1)", "(V):max()",
+      "(V)[2]",
       "(V + 0.1):norm(3)", "(V):var()", "em.min(S, S + 0.1)", "(1 + (S) ^ 2) ^ em.sin(S)", "em.clip(S, -0.4, 0.6)",
     })
   return (form:gsub("[SV]", function(kind) return random_expression(rng, depth - 1, kind == "V") end))

@@ -64,7 +64,7 @@ end
 ---@return em.Array means a row for each block
 function Evaluation:means(points)
   local groups, rows = (#points - 1) // POINTS_IN_TASK + 1, {}
-  local parts = runner.map {
+  local parts = assert(runner.map {
     label = ("scoring on %d draws"):format(self.size),
     count = BLOCKS * groups,
     task = function(task)
@@ -72,7 +72,7 @@ function Evaluation:means(points)
       return core.mean_losses(self.problem.native, self.seed, (task - 1) // groups + 1, 1, self.length,
         points:slice(first, math.min(first + POINTS_IN_TASK - 1, #points)))
     end,
-  }
+  })
   for block = 1, BLOCKS do
     rows[block] = em.concat(table.move(parts, (block - 1) * groups + 1, block * groups, 1, {}))
   end
@@ -84,7 +84,7 @@ end
 ---@return number
 function Evaluation:noise(x)
   local spread = self:means(x:reshape(1, #x)):std()
-  if not (spread < math.huge) then
+  if em.isfinite(spread) == 0 then
     errors.fail("the loss is not finite on every draw at x = %s, so it cannot be scored; give the problem "
       .. "another `start`, or `risk`", tostring(x))
   end

@@ -75,25 +75,6 @@ function problem.ready(of)
   return of
 end
 
----Calls core.trials. A tape does not know the line of an index that is out of range, so then the plain
----functions run the same trials, and raise the error themselves.
----@param of em.Problem as `problem.current` gives it
----@param ... any
----@return em.Array
-function problem.trials(of, ...)
-  if not of.native.sampler then
-    return core.trials(of.native, ...)
-  end
-  local finished, result = pcall(core.trials, of.native, ...)
-  if not finished and tostring(result):find("an index is not a whole number within its array", 1, true) then
-    local function untaped(model) return model and setmetatable({ tape = false }, { __index = model }) end
-    local native = of.native
-    core.trials(setmetatable({ sampler = untaped(native.sampler), loss = untaped(native.loss),
-      risk = untaped(native.risk) }, { __index = native }), ...)
-  end
-  return finished and result or error(result, 0)
-end
-
 local CHANGING = { native = true, optimum = true, traced = false, notes = false }
 
 function Problem:__index(key)
@@ -255,8 +236,10 @@ local function risk(self, x)
     return (core.saddle_payoff(self.native, x))
   elseif self.hints.estimated_risk then
     return standard_sample(self):means(as_row(self, x)):mean()
+  elseif self.native.risk then
+    return core.evaluate_model(self.native.risk, as_row(self, x))[1]
   end
-  return self.native.risk and core.evaluate_model(self.native.risk, as_row(self, x))[1] or excess(self, x) + self.optimum
+  return excess(self, x) + self.optimum
 end
 
 schema.define {

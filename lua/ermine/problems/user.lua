@@ -36,7 +36,7 @@ local function find_optimum(self, o)
     solved, x, optimum, gap = pcall(core.minimise_risk, self.native, o.start)
     if not solved and not tostring(x):find("is not convex", 1, true) then
       error(x, 0)
-    elseif not solved or x[1] ~= x[1] or not (gap <= 1e-8 * math.max(at_start - optimum, math.abs(optimum))) then
+    elseif not solved or x[1] ~= x[1] or gap > 1e-8 * math.max(at_start - optimum, math.abs(optimum)) then
       errors.fail("the least risk cannot be certified, since risk %s; give the problem `optimum` or `solution`",
         not solved and "is not convex" or x[1] ~= x[1] and "has no minimiser, or is not finite at the start"
         or "is too hard to minimise")

@@ -66,7 +66,8 @@ function batch.new(o, note)
   local needed = -(-math.log((1 - o.confidence) / 2) // math.log(1 - o.sigma))
   local ranks = needed > 0 and needed <= trials and batch.ranks(trials, o.sigma, o.confidence, #o.problem)
   if not ranks or ranks.high > trials then
-    errors.fail("trials must be at least %.0f for an upper limit at sigma = %g; got %d", math.abs(needed), o.sigma, trials)
+    errors.fail("trials must be at least %.0f for an upper limit at sigma = %g; got %d", math.abs(needed),
+      o.sigma, trials)
   end
   local ready = {}
   for i, problem in ipairs(o.problem) do

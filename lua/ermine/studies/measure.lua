@@ -1,7 +1,7 @@
 -- Runs bundles of trials on all cores and gathers their excess risks.
 local core = require "ermine.core"
 local purity = require "ermine.studies.purity"
-local run_trials = require("ermine.problems.problem").trials
+local run_trials = require "ermine.studies.run_trials"
 local runner = require "ermine.runner"
 local schema = require "ermine.schema"
 

@@ -4,6 +4,7 @@ local evaluation = require "ermine.problems.evaluation"
 local fields = require "ermine.studies.fields"
 local measure = require "ermine.studies.measure"
 local problems = require "ermine.problems.problem"
+local run_trials = require "ermine.studies.run_trials"
 local runner = require "ermine.runner"
 local schema = require "ermine.schema"
 local study = require "ermine.studies.study"
@@ -57,7 +58,9 @@ schema.define {
   run = function(o)
     local notes, note = study.notebook()
     o.problem = problems.current(o.problem)
-    local run = { problem = o.problem, eps = o.eps, n = o.n, seed = runner.seed(o.seed), trial = o.trial, notes = notes }
+    local run = {
+      problem = o.problem, eps = o.eps, n = o.n, seed = runner.seed(o.seed), trial = o.trial, notes = notes,
+    }
     local learner = o.method.plan(o.problem, { o.n }, { eps = o.eps, note = note })[1]
     if o.path then
       if learner.kind ~= "online" then
@@ -66,7 +69,7 @@ schema.define {
       run.path = schema.em.zeros(o.n // learner.batch + 1, o.problem.d)
       learner.path = run.path
     end
-    run.x = problems.trials(o.problem, { learner }, run.seed, o.trial)
+    run.x = run_trials(o.problem, { learner }, run.seed, o.trial)
     return setmetatable(run, Run)
   end,
 }

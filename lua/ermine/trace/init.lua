@@ -47,7 +47,8 @@ function trace.slow_note(name, action, reason)
   if not deed:find "^%l+s " or deed:find "; got" then
     deed = ("does what a tape does not cover (%s); keep to em's arithmetic on arrays"):format(deed)
   end
-  return ("%s runs as plain Lua, which is slow: at %s it %s."):format(name, place or trace.place(action):sub(1, -3), deed)
+  place = place or trace.place(action):sub(1, -3)
+  return ("%s runs as plain Lua, which is slow: at %s it %s."):format(name, place, deed)
 end
 
 ---@param model table

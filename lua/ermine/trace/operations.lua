@@ -71,7 +71,8 @@ function Traced.__stack(list)
 end
 
 function methods.broadcast(...)
-  local operands, zero = { ... }, 0
+  local operands = { ... }
+  local zero = 0 ---@type number|em.Array
   local name = table.remove(operands)
   for k, operand in ipairs(operands) do
     operands[k] = lift(operand)

@@ -106,7 +106,7 @@ local function compile(sample, previous)
   if tape and previous and previous.tape and previous.fingerprint == outcome then
     return previous
   end
-  local size = math.tointeger(sampler.layout:col(2):dot(sampler.layout:col(3)))
+  local size = math.floor(sampler.layout:col(2):dot(sampler.layout:col(3)))
   local bundles = probe.count(size) // core.LANES
   -- An error here is left for a trial to meet, which can say where it arose.
   local ran, draws = pcall(core.run_sampler, sampler, 0, bundles)
