@@ -4,6 +4,7 @@ local errors = require "ermine.errors"
 local fields = require "ermine.overfit.fields"
 local frame = require "ermine.frame"
 local margins = require "ermine.overfit.margins"
+local one_or_more = require("ermine.studies.fields").one_or_more
 local runner = require "ermine.runner"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
@@ -166,20 +167,14 @@ schema.define {
     { "eps", fields.eps[2], fields.eps[3] .. "; needed for `probability` and `uniform`", optional = true },
     fields.ties,
     fields.splits,
-    {
-      "want", types.either(types.list_of(types.one_of(table.unpack(NAMES))), types.one_of(table.unpack(NAMES))),
-      "the quantities to compute; all by default", optional = true,
-    },
+    { "want", one_or_more(types.one_of(table.unpack(NAMES))), "what to compute; all by default", optional = true },
     fields.sampling,
     fields.confidence,
     fields.seed,
   },
   returns = "an analysis",
   example = ("print(em.overfit.analyze{losses = %s, train = 10, eps = 0.25})"):format(CHAIN),
-  run = function(o)
-    o.want = type(o.want) == "string" and { o.want } or o.want
-    return analyze(o)
-  end,
+  run = analyze,
 }
 
 schema.define {

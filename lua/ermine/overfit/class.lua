@@ -95,6 +95,13 @@ end
 ---@field suprema boolean? `ez`, `ez_upper`, `phi`, `psi`, `exceeds`
 ---@field thresholds em.Array?
 
+---@param request em.Survey
+---@return boolean quick whether visiting every sample takes about a second at most
+function Class:can_visit_all(request)
+  local survey <close> = self.native:survey(request, 1)
+  return survey ~= nil
+end
+
 ---Means over training samples, named as in src/overfit/tally.h.
 ---@param request em.Survey
 ---@param option string? what the caller names the number of draws

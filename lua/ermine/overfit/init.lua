@@ -1,4 +1,8 @@
 require "ermine.overfit.analyze"
+require "ermine.overfit.bounds"
 require "ermine.overfit.classifiers"
 require "ermine.overfit.closed_form"
+require "ermine.overfit.concentration"
 require "ermine.overfit.families"
+require "ermine.overfit.localize"
+require "ermine.overfit.rademacher"

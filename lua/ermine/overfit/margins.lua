@@ -2,7 +2,9 @@
 local core = require "ermine.core"
 local schema = require "ermine.schema"
 
-local margins = {}
+local margins = {
+  SIMULATION_SHARE = 1 / 50, -- of a bound's failure probability, spent on the error of its simulation
+}
 
 ---The size of an i.i.d. sample that concentrates as well, by El-Yaniv and Pechyony's inequality.
 ---@param objects integer
