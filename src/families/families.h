@@ -10,6 +10,7 @@
     X(coin)                                                                                        \
     X(dataset)                                                                                     \
     X(feldman)                                                                                     \
+    X(finite_class)                                                                                \
     X(flat)                                                                                        \
     X(noisy_game)                                                                                  \
     X(growth)                                                                                      \

@@ -1,6 +1,6 @@
-/* finite_class: x mixes the columns of a loss matrix, and a draw is the number of one of its k rows.
- * parameters.vector holds the columns' excess risks, their risks, their claims in a tie, and then
- * the rows. */
+/* finite_class: x mixes the columns of a loss matrix, and a draw is the number of one of its k
+ * rows. parameters.vector holds the columns' excess risks, their risks, their claims in a tie, and
+ * then the rows. */
 #include "base/vector.h"
 #include "families/lanes.h"
 #include "families/scalar.h"
@@ -64,7 +64,8 @@ static double excess(const em_problem *problem, const double *x, double *slope)
     return em_dot(problem->d, row_of(problem, EXCESS), x);
 }
 
-static void count_draws(const em_problem *problem, size_t count, const double *draws, double *counts)
+static void count_draws(const em_problem *problem, size_t count, const double *draws,
+                        double *counts)
 {
     (void)problem;
     for (size_t j = 0; j < count * EM_LANES; j++)

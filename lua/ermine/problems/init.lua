@@ -1,5 +1,6 @@
 require "ermine.problems.curved"
 require "ermine.problems.dataset"
+require "ermine.problems.finite_class"
 require "ermine.problems.linear"
 require "ermine.problems.regression"
 require "ermine.problems.unseen"
