@@ -31,11 +31,12 @@ for i, class in ipairs(CLASSES) do
   panel[#panel + 1] = { x = z:take(seen), y = tails.probability:take(seen), label = "truth", color = "black" }
   panels[i] = panel
 
-  print(("\n== %s: E Z = %.4f ==\nThe z that Z exceeds with probability %g, and its distance from E Z over the true one:\n")
-    :format(class[1], found.ez, LEVEL))
+  print(("\n== %s: E Z = %.4f (%.4f to %.4f) =="):format(class[1], found.ez, found.ez_low, found.ez_high))
+  print(("The z that Z exceeds with probability %g, and its distance from E Z over the true one:\n"):format(LEVEL))
   print(em.frame(rows, { "source", "z", "times_too_far", "label" }))
+  local held = em.gt(tails.low, tails.theorem1):sum() == 0
   print(("\nTheorem 1 %s, and %.2g would do here in place of its constant 16."):format(
-    em.gt(tails.low, tails.theorem1):sum() == 0 and "held at every z" or "was violated", 16 / rows.times_too_far[2] ^ 2))
+    held and "held at every z" or "was violated", 16 / rows.times_too_far[2] ^ 2))
 end
 
 em.plot {

@@ -1,5 +1,5 @@
 -- With a margin, choosing a threshold takes about 1/eps samples; without one, up to 1/eps^2.
-local o = em.params { objects = 8000, cuts = 1000, trials = 600, sigma = 0.1 }
+local o = em.params { objects = 8000, cuts = 800, trials = 600, sigma = 0.1 }
 
 local x = (2 * em.linspace(1, o.objects, o.objects) - 1) / o.objects - 1
 
@@ -36,7 +36,8 @@ for i, case in ipairs(CASES) do
   end
 end
 
-print(("\nN ~ eps^-a for the %g quantile of ERM's excess risk, with 95%% intervals:\n"):format(1 - o.sigma))
+print(("\nN ~ eps^-a for the %g quantile of ERM's excess risk, with 95%% intervals."):format(1 - o.sigma))
+print "The theory's exponent is an upper bound, for large N.\n"
 print(em.frame(fits, { "case", "exponent", "low", "high", "theory" }))
 print(fits.high[1] < fits.low[2] and fits.high[2] < fits.low[3] and "\nThe stronger the margin, the faster the rate."
   or "\nThe intervals do not put the three rates in order; more trials may.")

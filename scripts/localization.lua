@@ -13,7 +13,7 @@ local found = em.overfit.localize {
   losses = thresholds(o.objects, 4000), eta = o.eta, splits = o.splits, differences = { "anchored", "pairs" },
 }
 print(("Threshold rules on %d objects, half of them for training.\n\n%s\n"):format(o.objects, found))
-print(found.bound < found.global and ("Localising lowers the bound from %.3g to %.3g."):format(found.global, found.bound)
+print(found.bound < found.global and ("Localising takes it from %.3g to %.3g."):format(found.global, found.bound)
   or "Localising gains nothing at this size.")
 
 local stairs = { x = {}, y = {}, label = "the iteration", color = "black" }
@@ -25,7 +25,7 @@ local iteration = {
   { x = levels, y = found:limit():slice(2), label = "U(δ), " .. found.inequality },
   { x = levels, y = levels, style = "dotted", color = "gray", label = "δ" },
   stairs,
-  title = ("Localisation on %d objects"):format(o.objects), xlabel = "excess risk δ", ylabel = "bound on the excess risk",
+  title = ("Localisation on %d objects"):format(o.objects), xlabel = "excess risk δ", ylabel = "bound",
 }
 
 local by_size = { train = {}, global = {}, localized = {}, truth = {}, low = {}, high = {} }

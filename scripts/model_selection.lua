@@ -28,7 +28,7 @@ local losses = #models > 0 and sheet:select(models) or error("no column of losse
 local train = o.train ~= 0 and o.train or nil
 local ok, found = pcall(em.overfit.analyze, { losses = losses, train = train, eps = o.eps, splits = o.splits })
 if not ok then
-  error(found .. "\n(a column that holds no losses is left out with drop=NAME)", 0)
+  error(found .. (found:find "column '" and "\n(drop=NAME leaves out a column that holds no losses)" or ""), 0)
 end
 print(("The model with the least loss on %d objects is picked, and tested on the other %d.\n\n%s\n")
   :format(found.train, found.objects - found.train, found))
@@ -49,16 +49,17 @@ for tenth = 1, 9 do
     sizes[i], quantiles[i], lows[i], highs[i], proven[i] = size, at.truth, at.low, at.high, at.bound
   end
 end
-local shown = math.min(#found.levels, math.max(2, em.gt(found.excess_pmf, 0):find():max()))
+local shares, excess = em.linspace(0.001, 0.999, 500), { y = {}, low = {}, high = {} }
+for i, share in ipairs(shares) do
+  excess.y[i], excess.low[i], excess.high[i] = found:quantile(share)
+end
+excess.x = shares
 em.plot {
   panels = {
     {
-      {
-        x = found.levels:slice(1, shown), y = found.excess_pmf:slice(1, shown), style = "points",
-        low = found.intervals.excess_pmf[1]:slice(1, shown), high = found.intervals.excess_pmf[2]:slice(1, shown),
-      },
-      title = ("The pick from %d objects"):format(found.train), xlabel = "loss above the best model's",
-      ylabel = "probability",
+      excess,
+      title = ("The pick from %d objects"):format(found.train), xlabel = "share of the splits",
+      ylabel = "loss above the best, at most",
     },
     {
       { x = sizes, y = quantiles, low = lows, high = highs, style = "linespoints", label = "estimated" },

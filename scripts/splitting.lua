@@ -60,8 +60,9 @@ print(em.frame(bounds, { "classifiers", "exact", "sc", "union", "vc" }))
 
 curves.title, curves.ylim = "Four classes of the same size", { 0, 1.02 }
 local against = { title = "Bounds on a unimodal chain", logy = true }
-for i, line in ipairs { { "vc", "VC" }, { "union", "union" }, { "sc", "splitting-connectivity" }, { "exact", "exact" } } do
-  against[i] = { x = bounds.classifiers, y = bounds[line[1]], label = line[2], style = "linespoints", color = 3 + i }
+for i, name in ipairs { "vc", "union", "sc", "exact" } do
+  local label = ({ vc = "VC", sc = "splitting-connectivity" })[name] or name
+  against[i] = { x = bounds.classifiers, y = bounds[name], label = label, style = "linespoints", color = 3 + i }
 end
 em.plot {
   panels = { curves, against }, columns = 2, logx = true, xlabel = "classifiers", ylabel = "probability of overfitting",

@@ -121,7 +121,7 @@ EM_INLINE unsigned em_which(em_mask when)
 }
 
 /* Bit by bit, in one instruction where the processor has it: whether an odd number of three bits
- * are set, whether most are, the borrow of a - b - c, and a ? b : c. */
+ * are set, the borrow of b - a - c, and a ? b : c. */
 #if EM_WIDTH == 8
 #define EM_GATE(table, formula)                                                                    \
     (em_bits) _mm512_ternarylogic_epi64((__m512i)a, (__m512i)b, (__m512i)c, table)
@@ -131,22 +131,30 @@ EM_INLINE unsigned em_which(em_mask when)
 
 EM_INLINE em_bits em_odd(em_bits a, em_bits b, em_bits c)
 {
-    return EM_GATE(0x96, a ^ b ^ c);
-}
-
-EM_INLINE em_bits em_majority(em_bits a, em_bits b, em_bits c)
-{
-    return EM_GATE(0xE8, (a & b) | ((a ^ b) & c));
+    return EM_GATE(0x96, a ^ (b ^ c));
 }
 
 EM_INLINE em_bits em_borrow(em_bits a, em_bits b, em_bits c)
 {
-    return EM_GATE(0x8E, (~a & b) | (~(a ^ b) & c));
+    return EM_GATE(0xB2, (a & c) | ((a ^ c) & ~b));
 }
 
 EM_INLINE em_bits em_choose(em_bits a, em_bits b, em_bits c)
 {
     return EM_GATE(0xCA, c ^ (a & (b ^ c)));
+}
+
+/* Element k is entry places[k] of low followed by high. */
+EM_INLINE em_vec em_pick(em_vec low, em_vec high, em_bits places)
+{
+#if EM_WIDTH == 8
+    return _mm512_permutex2var_pd(low, (__m512i)places, high);
+#else
+    em_vec picked = low;
+    for (int k = 0; k < EM_WIDTH; k++)
+        picked[k] = places[k] < EM_WIDTH ? low[places[k]] : high[places[k] % EM_WIDTH];
+    return picked;
+#endif
 }
 
 EM_INLINE em_vec em_abs(em_vec x)

@@ -31,6 +31,7 @@ static em_status describe_binary(em_context *ctx, em_class *class)
     EM_TRY(ctx->status);
     find_center(class);
     const em_packed_kernels *packed = em_packed();
+    size_t unchained = 0;
     for (size_t column = 0; column < class->columns; column++) {
         const uint64_t *bits = em_class_bits(class, column);
         size_t central = packed->distance(class->words, bits, class->center);
@@ -39,6 +40,12 @@ static em_status describe_binary(em_context *ctx, em_class *class)
         /* A chained step reads both halves of the table of samples, so it must save plenty. */
         class->chained[column] = 2 * step < central;
         class->differences += class->chained[column] ? step : central;
+        unchained += central;
+    }
+    class->by_level = 3 * unchained <= 4 * class->differences;
+    if (class->by_level) {
+        memset(class->chained, 0, class->columns * sizeof *class->chained);
+        class->differences = unchained;
     }
     return EM_OK;
 }
@@ -49,7 +56,7 @@ static em_status describe_real(em_context *ctx, em_class *class)
         if (!(class->losses[i] >= 0 && class->losses[i] <= 1))
             return em_fail(ctx, EM_INVALID, "losses must lie in [0, 1]; entry [%zu][%zu] is %.16g",
                            i / class->columns + 1, i % class->columns + 1, class->losses[i]);
-    class->transposed = EM_NEW(ctx, double, class->objects *class->columns);
+    class->transposed = EM_NEW(ctx, double, class->objects *class->columns + EM_LANES);
     EM_TRY(ctx->status);
     em_transpose(class->objects, class->columns, class->losses, class->transposed);
     for (size_t column = 0; column < class->columns; column++)

@@ -21,10 +21,11 @@ typedef struct {
      * is `chained`, from the column before it. */
     uint64_t *bits, *center;
     bool *chained;
+    bool by_level;      /* none is chained, so the columns are summed in `order` */
     size_t words;       /* in a column */
     size_t differences; /* over all columns */
 
-    double *transposed; /* real losses, or else NULL */
+    double *transposed; /* real losses, with a few zeros after them; or else NULL */
 } em_class;
 
 /* Returns EM_INVALID for a loss outside [0, 1]. The class points into `losses` and ctx. */

@@ -8,12 +8,11 @@
 #define EACH_DIGIT(p, first, end)                                                                  \
     _Pragma("GCC unroll 16") for (size_t p = first; (p) < (end); (p)++)
 
-/* Adds two bits to a digit and returns the carry. */
+/* Adds two bits to a digit and returns the carry. Taking that from the new digit spares a copy. */
 EM_INLINE em_bits full_add(em_bits *digit, em_bits a, em_bits b)
 {
-    em_bits old = *digit;
-    *digit = em_odd(old, a, b);
-    return em_majority(old, a, b);
+    *digit = em_odd(*digit, a, b);
+    return em_borrow(a, *digit, b);
 }
 
 EM_INLINE void add_carry(size_t digits, em_bits *sum, size_t place, em_bits carry)
@@ -29,21 +28,33 @@ EM_INLINE void add_number(size_t digits, em_bits *sum, const em_bits *other)
 {
     em_bits carry = {0};
     EACH_DIGIT (p, 0, digits)
-        carry = full_add(&sum[p], other[p], carry);
+        carry = full_add(&sum[p], carry, other[p]);
 }
 
 EM_INLINE void set_constant(size_t digits, em_bits *number, uint64_t value)
 {
-    static const uint64_t filled[2] = {0, UINT64_MAX};
+#define SPREAD(n)                                                                                  \
+    {                                                                                              \
+        -((n)&1), -((n) >> 1 & 1), -((n) >> 2 & 1), -((n) >> 3)                                    \
+    }
+#define SPREAD_FOUR(n) SPREAD(n), SPREAD((n) + 1), SPREAD((n) + 2), SPREAD((n) + 3)
+    static const int64_t nibbles[16][4] = {SPREAD_FOUR(0), SPREAD_FOUR(4), SPREAD_FOUR(8),
+                                           SPREAD_FOUR(12)};
     EACH_DIGIT (p, 0, digits)
-        number[p] = (em_bits){0} + filled[value >> p & 1];
+        number[p] = (em_bits){0} + (uint64_t)nibbles[value >> p / 4 * 4 & 15][p % 4];
+}
+
+EM_INLINE void copy_number(size_t digits, em_bits *to, const em_bits *from)
+{
+    EACH_DIGIT (p, 0, digits)
+        to[p] = from[p];
 }
 
 EM_INLINE em_bits is_less(size_t digits, const em_bits *a, const em_bits *b)
 {
     em_bits borrow = {0};
     EACH_DIGIT (p, 0, digits)
-        borrow = em_borrow(a[p], b[p], borrow);
+        borrow = em_borrow(borrow, a[p], b[p]);
     return borrow;
 }
 
@@ -51,6 +62,28 @@ EM_INLINE void replace_where(size_t digits, em_bits when, em_bits *number, const
 {
     EACH_DIGIT (p, 0, digits)
         number[p] = em_choose(when, other[p], number[p]);
+}
+
+/* Adds eight rows to the three lowest digits, and returns the carry into the fourth. */
+EM_INLINE em_bits add_eight(em_bits *sum, const uint64_t *table, const uint32_t *offsets)
+{
+    em_bits twos[4];
+    EACH_DIGIT (i, 0, 4)
+        twos[i] = full_add(&sum[0], *(const em_bits *)(table + offsets[2 * i]),
+                           *(const em_bits *)(table + offsets[2 * i + 1]));
+    em_bits fours = full_add(&sum[1], twos[0], twos[1]);
+    return full_add(&sum[2], fours, full_add(&sum[1], twos[2], twos[3]));
+}
+
+EM_INLINE void add_rows(size_t digits, em_bits *sum, const uint64_t *table, const uint32_t *offsets,
+                        size_t count)
+{
+    for (; count >= 16; count -= 16, offsets += 16) {
+        em_bits eights = add_eight(sum, table, offsets);
+        add_carry(digits, sum, 4, full_add(&sum[3], eights, add_eight(sum, table, offsets + 8)));
+    }
+    if (count > 0)
+        add_carry(digits, sum, 3, add_eight(sum, table, offsets));
 }
 
 EM_INLINE double count_set(em_bits bits)

@@ -7,7 +7,12 @@
 
 #include "overfit/tally.h"
 
-enum { EM_MOST_DIGITS = 32, EM_STEP_GROUP = 8 };
+enum {
+    EM_MOST_DIGITS = 32,
+    EM_STEP_GROUP = 8,
+    EM_CACHED_ROWS = 448, /* of the table, in the first cache */
+    EM_PASS_ROWS = 64     /* the fewest that make a pass over a step worthwhile */
+};
 
 /* Sums one column: a known sum, plus some rows of the table, minus a constant. */
 typedef struct {
@@ -22,7 +27,9 @@ typedef struct {
     em_step *steps;
     uint32_t *offsets; /* of their rows in the table, in words */
     size_t step_count, most_steps, most_offsets;
-    size_t first, end; /* columns */
+    size_t first, end;      /* places in the sequence of columns */
+    size_t passes;          /* over the steps, each adding the rows of one stretch of the table */
+    uint64_t *partial_sums; /* of each step, between passes */
 } em_tile;
 
 typedef struct {
@@ -50,6 +57,11 @@ static inline size_t em_round_digits(size_t needed)
 {
     return needed <= 16 ? (needed + 3) / 4 * 4 : EM_MOST_DIGITS;
 }
+
+typedef struct {
+    void (*decode)(em_round *round, size_t first);
+} em_tiling_kernels;
+EM_DECLARE_KERNELS(em_tiling_kernels, em_tiling)
 
 typedef struct {
     em_status (*sum)(em_context *ctx, em_round *round);

@@ -3,97 +3,12 @@
 #include "overfit/digits.h"
 #include "overfit/packed.h"
 
-#include <string.h>
-
 enum { PART = 64 * EM_WIDTH }; /* samples in a vector */
 
 static em_bits *slots_of(const em_round *round, size_t part)
 {
     size_t slots = round->tally->class->levels + EM_EXTRA_SLOTS;
     return (em_bits *)round->slots + part * slots * round->slot_size;
-}
-
-/* Appends the offsets of the rows that the set bits of a word stand for. May write 8 too many. */
-EM_INLINE uint32_t *list_rows(const em_round *round, uint64_t bits, size_t row, uint32_t *out)
-{
-    typedef uint32_t eight __attribute__((vector_size(32), may_alias, aligned(4)));
-    if (!bits)
-        return out;
-    const eight *byte_offsets = (const eight *)round->byte_offsets;
-    uint32_t stride = (uint32_t)round->stride;
-    eight base = (eight){0} + (uint32_t)row * stride;
-#pragma GCC unroll 8
-    for (int shift = 0; shift < 64; shift += 8) {
-        unsigned byte = bits >> shift & 255;
-        *(eight *)out = base + byte_offsets[byte];
-        out += __builtin_popcount(byte);
-        base += 8 * stride;
-    }
-    return out;
-}
-
-/* The step from the column `known`, NULL for one with no errors, to the column `bits`. A lost error
- * adds the inverse of its count, and the constant takes off what that adds too much. */
-static uint32_t *add_step(em_round *round, const uint64_t *known, const uint64_t *bits, size_t slot,
-                          size_t column, uint32_t *out)
-{
-    const em_class *class = round->tally->class;
-    uint32_t *start = out, lost = 0;
-    for (size_t word = 0; word < class->words; word++) {
-        uint64_t before = known ? known[word] : 0, changed = before ^ bits[word];
-        uint64_t away = bits[word] ^ class->center[word];
-        lost += (uint32_t)__builtin_popcountll(changed & before);
-        out = list_rows(round, changed & away, 64 * word, out);
-        out = list_rows(round, changed & ~away, class->objects + 64 * word, out);
-    }
-    for (size_t i = 0; i < EM_STEP_GROUP; i++)
-        out[i] = (uint32_t)(2 * class->objects * round->stride);
-    uint32_t rows = (uint32_t)(out - start + EM_STEP_GROUP - 1) / EM_STEP_GROUP * EM_STEP_GROUP;
-    round->tile.steps[round->tile.step_count++] =
-        (em_step){rows, -lost, (uint32_t)slot, (uint32_t)column, known != class->center};
-    return start + rows;
-}
-
-static void decode_tile(em_round *round, size_t first)
-{
-    const em_class *class = round->tally->class;
-    em_tile *tile = &round->tile;
-    uint32_t *out = tile->offsets;
-    tile->step_count = 0;
-    if (first == 0)
-        out = add_step(round, NULL, class->center, class->levels + EM_CENTER_SLOT, 0, out);
-    size_t column = tile->first = first;
-    do {
-        const uint64_t *bits = em_class_bits(class, column);
-        const uint64_t *known = class->chained[column] ? bits - class->words : class->center;
-        out = add_step(round, known, bits, class->level[column], column, out);
-        if (column == class->order[0])
-            out = add_step(round, bits, bits, class->levels + EM_ANCHOR_SLOT, column, out);
-    } while (++column < class->columns && tile->step_count < tile->most_steps &&
-             out < tile->offsets + tile->most_offsets);
-    tile->end = column;
-}
-
-/* Adds eight rows to the three lowest digits, and returns the carry into the fourth. */
-EM_INLINE em_bits add_eight(em_bits *sum, const uint64_t *table, const uint32_t *offsets)
-{
-    em_bits twos[4];
-    EACH_DIGIT (i, 0, 4)
-        twos[i] = full_add(&sum[0], *(const em_bits *)(table + offsets[2 * i]),
-                           *(const em_bits *)(table + offsets[2 * i + 1]));
-    em_bits fours = full_add(&sum[1], twos[0], twos[1]);
-    return full_add(&sum[2], fours, full_add(&sum[1], twos[2], twos[3]));
-}
-
-EM_INLINE void add_rows(size_t digits, em_bits *sum, const uint64_t *table, const uint32_t *offsets,
-                        size_t count)
-{
-    for (; count >= 16; count -= 16, offsets += 16) {
-        em_bits eights = add_eight(sum, table, offsets);
-        add_carry(digits, sum, 4, full_add(&sum[3], eights, add_eight(sum, table, offsets + 8)));
-    }
-    if (count > 0)
-        add_carry(digits, sum, 3, add_eight(sum, table, offsets));
 }
 
 static void update_tag(const em_round *round, size_t column, em_bits better, em_bits worse,
@@ -108,21 +23,88 @@ static void update_tag(const em_round *round, size_t column, em_bits better, em_
         add_carry(digits, tag, 0, ~worse);
 }
 
+/* A step lists its rows in order, so equal shares of all lists cover about the same rows. */
+EM_INLINE size_t rows_before(const em_step *step, size_t pass, size_t passes)
+{
+    return step->rows / 16 * (pass * 65536 / passes) / 65536 * 16;
+}
+
+/* Every pass but the last. */
+EM_INLINE void start_sums(const em_tile *tile, const uint64_t *table, size_t digits)
+{
+    for (size_t pass = 0; pass + 1 < tile->passes; pass++) {
+        const uint32_t *offsets = tile->offsets;
+        em_bits *partial = (em_bits *)tile->partial_sums, sum[EM_MOST_DIGITS];
+        for (const em_step *step = tile->steps, *end = step + tile->step_count; step < end;
+             offsets += step++->rows, partial += digits) {
+            size_t done = rows_before(step, pass, tile->passes);
+            if (pass == 0)
+                set_constant(digits, sum, step->constant);
+            else
+                copy_number(digits, sum, partial);
+            add_rows(digits, sum, table, offsets + done,
+                     rows_before(step, pass + 1, tile->passes) - done);
+            copy_number(digits, partial, sum);
+        }
+    }
+}
+
+/* The usual enumeration: sums below 16, level by level, and only the least of each. The steps are
+ * so short that it pays to tabulate their starts and to keep the least in registers. */
+static void run_short_tile(const em_round *round, size_t part)
+{
+    enum { DIGITS = 4, VALUES = 1 << DIGITS };
+    em_bits *slots = slots_of(round, part), starts[VALUES][DIGITS], least[DIGITS], sum[DIGITS];
+    em_bits *center = slots + (round->tally->class->levels + EM_CENTER_SLOT) * DIGITS;
+    const uint64_t *table = round->table[0] + part * EM_WIDTH;
+    const uint32_t *offsets = round->tile.offsets;
+    const em_step *step = round->tile.steps, *end = step + round->tile.step_count;
+    if (round->tile.first == 0) {
+        set_constant(DIGITS, center, 0);
+        add_rows(DIGITS, center, table, offsets, step->rows);
+        offsets += step++->rows;
+    }
+    EACH_DIGIT (value, 0, VALUES) {
+        set_constant(DIGITS, starts[value], value);
+        add_number(DIGITS, starts[value], center);
+    }
+    while (step < end) {
+        size_t slot = step->slot;
+        copy_number(DIGITS, least, slots + slot * DIGITS);
+        for (; step < end && step->slot == slot; offsets += step++->rows) {
+            copy_number(DIGITS, sum, starts[step->constant % VALUES]);
+            add_rows(DIGITS, sum, table, offsets, step->rows);
+            replace_where(DIGITS, is_less(DIGITS, sum, least), least, sum);
+        }
+        copy_number(DIGITS, slots + slot * DIGITS, least);
+    }
+}
+
 EM_INLINE void run_tile(const em_round *round, size_t part, size_t digits, size_t depth)
 {
     size_t levels = round->tally->class->levels, slot_size = round->slot_size;
     bool suprema = round->tally->suprema, tagged = em_needs_tags(round->tally);
+    size_t passes = depth > 1 ? 1 : round->tile.passes;
     em_bits *slots = slots_of(round, part), *saved = slots + (levels + EM_LATEST_SLOT) * slot_size;
     const em_bits *center = slots + (levels + EM_CENTER_SLOT) * slot_size;
     const uint64_t *lowest = round->table[0] + part * EM_WIDTH;
     const uint32_t *offsets = round->tile.offsets;
     em_bits sum[EM_MOST_DIGITS], latest[EM_MOST_DIGITS];
-    EACH_DIGIT (p, 0, digits)
-        latest[p] = saved[p];
+    const em_bits *partial = (const em_bits *)round->tile.partial_sums;
+    if (passes > 1)
+        start_sums(&round->tile, lowest, digits);
+    copy_number(digits, latest, saved);
     for (const em_step *step = round->tile.steps, *end = step + round->tile.step_count; step < end;
          offsets += step++->rows) {
-        set_constant(digits, sum, step->constant * (((uint64_t)1 << depth) - 1));
-        add_rows(digits, sum, lowest, offsets, step->rows);
+        size_t done = 0;
+        if (passes > 1) {
+            done = rows_before(step, passes - 1, passes);
+            copy_number(digits, sum, partial);
+            partial += digits;
+        } else {
+            set_constant(digits, sum, step->constant * (((uint64_t)1 << depth) - 1));
+        }
+        add_rows(digits, sum, lowest, offsets + done, step->rows - done);
         for (size_t q = 1; q < depth; q++) {
             em_bits more[EM_MOST_DIGITS + 1], carry = {0};
             set_constant(digits, more, 0);
@@ -142,15 +124,15 @@ EM_INLINE void run_tile(const em_round *round, size_t part, size_t digits, size_
         replace_where(digits, better, least, sum);
         if (suprema)
             replace_where(digits, is_less(digits, least + digits, sum), least + digits, sum);
-        EACH_DIGIT (p, 0, digits)
-            latest[p] = sum[p];
+        copy_number(digits, latest, sum);
     }
-    EACH_DIGIT (p, 0, digits)
-        saved[p] = latest[p];
+    copy_number(digits, saved, latest);
 }
 
 static void run_any_tile(const em_round *round, size_t part)
 {
+    if (round->slot_size == 4 && round->depth == 1 && round->tally->class->by_level)
+        return run_short_tile(round, part);
     switch (round->depth == 1 ? round->digits : 0) {
     case 4:
         return run_tile(round, part, 4, 1);
@@ -165,6 +147,14 @@ static void run_any_tile(const em_round *round, size_t part)
     }
 }
 
+EM_INLINE void clear_slot(size_t digits, size_t size, em_bits *slot)
+{
+    for (size_t p = 0; p < digits; p += 4)
+        set_constant(4, slot + p, UINT64_MAX);
+    for (size_t p = digits; p < size; p++)
+        slot[p] = (em_bits){0};
+}
+
 static em_status sum_columns(em_context *ctx, em_round *round)
 {
     const em_class *class = round->tally->class;
@@ -172,12 +162,14 @@ static em_status sum_columns(em_context *ctx, em_round *round)
     for (size_t part = 0; part < parts; part++) {
         em_bits *slot = slots_of(round, part);
         for (size_t i = 0; i < class->levels + EM_EXTRA_SLOTS; i++, slot += round->slot_size)
-            for (size_t p = 0; p < round->slot_size; p++)
-                slot[p] = (em_bits){0} - (p < round->digits && i != class->levels + EM_LATEST_SLOT);
+            clear_slot(round->digits, round->slot_size, slot);
+        set_constant(round->digits,
+                     slots_of(round, part) + (class->levels + EM_LATEST_SLOT) * round->slot_size,
+                     0);
     }
     for (size_t first = 0; first < class->columns; first = round->tile.end) {
         if (round->tile.first != first || round->tile.end == 0)
-            decode_tile(round, first);
+            em_tiling()->decode(round, first);
         for (size_t part = 0; part < parts; part++)
             run_any_tile(round, part);
         EM_TRY(em_poll(ctx));

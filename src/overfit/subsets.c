@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { TABULATED = 13, TABLE_WORDS = (1 << TABULATED) / 64 + 2 };
+enum { TABULATED = 13, TABLE_WORDS = (1 << TABULATED) / 64 + 4 };
+
+typedef uint64_t pair __attribute__((vector_size(16), may_alias, aligned(8)));
 
 struct em_subsets {
     size_t objects, size; /* of the smaller side, which is the one listed */
@@ -27,19 +29,27 @@ static uint64_t choose(const em_subsets *subsets, size_t n, size_t t)
     return subsets->choose[n * (subsets->size + 1) + t];
 }
 
-/* ORs `count` bits into the row from bit `at` on: those of `source` from bit `from` on, or ones. */
+/* Fills `count` clear bits of the row, from bit `at` on: those of `source` from bit `from` on, or
+ * ones. */
 static inline void put_bits(uint64_t *row, size_t at, size_t count, const uint64_t *source,
                             size_t from)
 {
     size_t first = at / 64, last = (at + count - 1) / 64, shift = (from - at) % 64;
-    uint64_t mask = UINT64_MAX << at % 64;
-    for (size_t word = first, next = (from - at % 64) / 64; word <= last; word++, next++) {
+    uint64_t head = UINT64_MAX << at % 64, tail = UINT64_MAX >> (63 - (at + count - 1) % 64);
+    uint64_t kept_first = row[first], kept_last = row[last];
+    if (!source)
+        memset(row + first, 255, (last - first + 1) * sizeof *row);
+    for (size_t word = first, next = (from - at % 64) / 64; source && word <= last;
+         word += 2, next += 2) {
+        pair low = *(const pair *)(source + next), high = *(const pair *)(source + next + 1);
+        pair bits = low >> shift | high << 1 << (63 - shift);
         if (word == last)
-            mask &= UINT64_MAX >> (63 - (at + count - 1) % 64);
-        row[word] |=
-            source ? mask & (source[next] >> shift | source[next + 1] << 1 << (63 - shift)) : mask;
-        mask = UINT64_MAX;
+            row[word] = bits[0];
+        else
+            *(pair *)(row + word) = bits;
     }
+    row[first] = (row[first] & head) | kept_first;
+    row[last] = (row[last] & tail) | kept_last;
 }
 
 /* Writes `count` subsets of t among the first n objects, from number `first` on, at bit `at`. */

@@ -1,6 +1,7 @@
 #include "overfit/survey.h"
 
 #include "base/linalg.h"
+#include "overfit/lookup.h"
 #include "overfit/packed.h"
 #include "overfit/tails.h"
 
@@ -98,8 +99,9 @@ static em_status survey_products(em_context *ctx, const em_survey *survey, uint6
 {
     const em_class *class = tally->class;
     bool exact = survey->draws == 0;
+    bool lookup = !exact && em_draws_bits(&survey->sampling) && em_lookup_pays();
     size_t rows = exact ? survey->multisets.rows : class->objects;
-    double *counts = EM_NEW(ctx, double, rows *EM_BLOCK);
+    double *counts = EM_NEW(ctx, double, lookup ? 0 : EM_BLOCK *rows);
     double *sums = EM_NEW(ctx, double, class->columns *EM_BLOCK);
     uint64_t *words = EM_NEW(ctx, uint64_t, rows);
     size_t *taken = EM_NEW(ctx, size_t, rows + 1);
@@ -112,13 +114,16 @@ static em_status survey_products(em_context *ctx, const em_survey *survey, uint6
                               block->weight);
         } else if (em_draws_bits(&survey->sampling)) {
             em_draw_bits(&survey->sampling, first / EM_BLOCK, words);
-            for (size_t row = 0; row < rows; row++)
+            for (size_t row = 0; row < rows && !lookup; row++)
                 em_packed()->join_digits(1, words + row, 0, counts + row * EM_BLOCK);
         } else {
             em_draw_counts(&survey->sampling, first / EM_BLOCK, counts);
         }
-        em_matmul(EM_TRANSPOSED, EM_AS_IS, class->columns, EM_BLOCK, rows, 1,
-                  exact ? survey->multisets.losses : class->losses, counts, 0, sums);
+        if (lookup)
+            em_lookup()->sum(class, words, sums);
+        else
+            em_matmul(EM_TRANSPOSED, EM_AS_IS, class->columns, EM_BLOCK, rows, 1,
+                      exact ? survey->multisets.losses : class->losses, counts, 0, sums);
         em_tallying()->gather(tally, sums, block);
         em_tallying()->add(tally, block);
         EM_TRY(em_poll(ctx));

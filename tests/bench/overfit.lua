@@ -31,7 +31,8 @@ local function probability(name, task, target, make, eps, splits)
     end,
     run = function(o)
       return overfit.analyze {
-        losses = o.losses, train = o.train, eps = o.eps, splits = o.splits > 0 and o.splits or nil, want = "probability",
+        losses = o.losses, train = o.train, eps = o.eps, splits = o.splits > 0 and o.splits or nil,
+        want = "probability",
       }.probability
     end,
     agree = within_noise,

@@ -61,7 +61,8 @@ describe("em.overfit.concentration", function()
     for trial = 1, 40 do
       local losses = trial % 4 == 0 and rng:bernoulli(0.3, 10, 8) or random_population(rng, trial % 2 == 1)
       local o = { losses = losses, train = rng:integer(1, losses.rows - 1) }
-      local exact, rough = overfit.concentration(o).table, overfit.concentration(with(o, { splits = 5, seed = 1 })).table
+      local exact = overfit.concentration(o).table
+      local rough = overfit.concentration(with(o, { splits = 5, seed = 1 })).table
       for _, name in ipairs(PROVEN) do
         at_most((exact.probability - em.min(exact[name], rough[name])):max(), 0, name)
       end
@@ -95,8 +96,8 @@ describe("em.overfit.localize", function()
     for trial = 1, 90 do
       local losses = random_population(rng, trial % 2 == 1)
       local o = {
-        losses = losses, train = rng:integer(1, losses.rows - 1), eta = rng:uniform(), differences = { "pairs", "anchored" },
-        sampling = trial % 3 == 0 and "iid" or "split",
+        losses = losses, train = rng:integer(1, losses.rows - 1), eta = rng:uniform(),
+        differences = { "pairs", "anchored" }, sampling = trial % 3 == 0 and "iid" or "split",
       }
       local exact = overfit.localize(o)
       at_most(exact.truth, exact.bound, "exact")
@@ -124,7 +125,7 @@ describe("em.overfit.localize", function()
     local alone = overfit.localize(with(o, { inequality = "talagrand" }))
     assert.same({ 0, "heuristic" }, { alone.bound, alone.label })
     assert.equal("proven", overfit.localize(with(o, { inequality = { "talagrand", "theorem1" } })).label)
-    raises(function() overfit.localize { losses = o.losses, inequality = "theorem1", sampling = "iid" } end, "for splits")
+    raises(function() overfit.localize(with(o, { inequality = "theorem1", sampling = "iid" })) end, "for splits")
   end)
 end)
 

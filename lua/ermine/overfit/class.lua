@@ -24,7 +24,7 @@ local class = {}
 
 ---An enumeration is refused beyond this estimate of its cost on one core.
 local MOST_SECONDS = 120
-local PAIR_WORK_OF_A_TASK = 4e9
+local PAIR_WORK_OF_A_TASK = 2e10
 
 function Class:__close()
   local _ <close> = self.native

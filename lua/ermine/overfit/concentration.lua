@@ -53,9 +53,12 @@ local function concentration(o)
     local bound = inequalities.tail(name, supremum, o.thresholds) + (simulated and SIMULATION_RISK or 0)
     names[#names + 1], columns[#columns + 1] = name, em.min(bound, 1)
   end
+  local margin = margins.of_supremum(o.splits, margins.effective_size(class.objects, o), (1 - o.confidence) / 2)
   return report.new {
-    title = ("Pr[Z > z] (%s) and four proven bounds on it; E Z = %.4g, sigma2 = %.4g"):format(
-      o.splits and ("estimated from %d splits"):format(o.splits) or "exact", means.ez, supremum.sigma2),
+    title = ("Pr[Z > z] (%s) and four proven bounds on it; E Z = %.4g%s, sigma2 = %.4g"):format(
+      o.splits and ("estimated from %d splits"):format(o.splits) or "exact", means.ez,
+      o.splits and (" +- %.2g"):format(margin) or "", supremum.sigma2),
+    ez_low = math.max(0, means.ez - margin), ez_high = means.ez + margin,
     table = frame.adopt(names, columns), ez = means.ez, sigma2 = supremum.sigma2, variance = supremum.variance,
   }
 end
@@ -64,7 +67,8 @@ schema.define {
   name = "em.overfit.concentration",
   summary = "The tail of the largest deviation Z over the splits, and the bounds on it of El-Yaniv and Pechyony "
     .. "(mcdiarmid), Tolstikhin (theorem1), Tolstikhin, Blanchard and Kloft (subgaussian) and Bousquet.",
-  formula = "Z = max over the columns of |risk - training error|; theorem1: Pr[Z - E Z > h] <= exp(-l h^2 / (16 sigma2))",
+  formula = "Z = max over the columns of |risk - training error|; "
+    .. "theorem1: Pr[Z - E Z > h] <= exp(-l h^2 / (16 sigma2))",
   options = {
     fields.losses,
     fields.train,
@@ -73,7 +77,8 @@ schema.define {
     fields.confidence,
     fields.seed,
   },
-  returns = "a report with `ez`, `sigma2`, `variance` and a `table` of `z`, `probability`, `low`, `high` and each bound",
+  returns = "a report with `ez`, `ez_low`, `ez_high`, `sigma2`, `variance` and a `table` of `z`, `probability`, "
+    .. "`low`, `high` and each bound",
   example = "local losses = em.overfit.monotone_chain{objects = 40, errors = 8, length = 2}\n"
     .. "print(em.overfit.concentration{losses = losses, z = {0.1, 0.2, 0.3}})",
   run = concentration,

@@ -132,7 +132,8 @@ local function localize(o)
     profiles[differences] = describe(class, o, differences, surveys, risk)
     for _, name in ipairs(o.inequality) do
       local found = iterate(levels, name, profiles[differences], o.eta - spent)
-      local free = inequalities.descend(levels, inequalities.limit(name, profiles[differences], -math.log(o.eta)), #levels)
+      local limits = inequalities.limit(name, profiles[differences], -math.log(o.eta))
+      local free = inequalities.descend(levels, limits, #levels)
       found.differences, found.fixed_point = differences, levels[free[#free]]
       rows[#rows + 1] = { differences, name, found.global, found.bound, found.steps, found.label, found.fixed_point }
       if not best or (found.label == best.label and found.bound < best.bound)

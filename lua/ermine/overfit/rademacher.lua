@@ -13,14 +13,14 @@ local types = require "ermine.types"
 local em = schema.em
 
 local SAMPLE = { "losses", fields.losses[2], "one row for each training object, one column for each classifier" }
-local SIGNS = { "signs", fields.splits[2], "how many sign vectors to draw; without it, all are visited", optional = true }
+local SIGNS = { "signs", fields.splits[2], "how many sign vectors to draw; by default every one", optional = true }
 
 ---Signs that sum to zero are a split of the sample into halves.
 ---@param class em.Class
 ---@param o { signs: integer?, seed: integer? }
 ---@param balanced boolean
 ---@param risk number
----@return { value: number, by_level: em.Array, margin: number } average the margin is one-sided, and twice that by level
+---@return { value: number, by_level: em.Array, margin: number } average with a one-sided margin for `value`
 local function average(class, o, balanced, risk)
   local request = {
     sampling = balanced and "split" or "coins", train = balanced and class.objects // 2 or class.objects,
@@ -112,8 +112,8 @@ local function sample_bounds(o)
     local bound = halves.value + halves.margin + 4 * math.sqrt(-math.log(eta) / (2 * n))
     rows[#rows + 1] = { "permutational", bound, "proven", "max (test error - training error)" }
   end
-  local result = report.of_bounds(("ERM returns column %d, with training error %.4g. Each bound holds with probability %g:")
-    :format(class.best, class.level_total[1] / size, 1 - o.eta), rows)
+  local title = "ERM returns column %d, with training error %.4g. Each bound holds with probability %g:"
+  local result = report.of_bounds(title:format(class.best, class.level_total[1] / size, 1 - o.eta), rows)
   result.best = class.best
   return result
 end
@@ -133,8 +133,8 @@ schema.define {
     SIGNS,
     fields.seed,
   },
-  returns = "a report with `best`, `local_bernstein`, `local_rademacher`, `rademacher`, `deviation` and, if the sample is "
-    .. "half of the objects and even, `permutational`",
+  returns = "a report with `best`, `local_bernstein`, `local_rademacher`, `rademacher`, `deviation` and, "
+    .. "if the sample is half of the objects and even, `permutational`",
   example = "print(em.overfit.sample_bounds{losses = em.overfit.random{objects = 500, classifiers = 9, p = 0.2}, "
     .. "signs = 1000})",
   run = sample_bounds,

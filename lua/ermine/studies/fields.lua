@@ -25,7 +25,7 @@ function fields.one_or_more(item)
       return { single }
     end
     local converted, reason = list.convert(value)
-    return converted, why or reason
+    return converted, reason or why
   end)
 end
 
