@@ -25,6 +25,9 @@ else
     drop[#drop + 1] = name
   end
   target = given(o.target) or columns[#columns]
+  if not given(o.target) then
+    print(("Taking the last column, %s, as the target; name another with target=."):format(target))
+  end
   X, y, names = data:split(target, { drop = drop[1] and drop, missing = o.missing, positive = given(o.positive) })
   local labels = data:column(target)
   if type(labels) == "table" then

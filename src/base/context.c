@@ -34,10 +34,11 @@ void em_prefer_huge_pages(void *block, size_t bytes)
                       MADV_HUGEPAGE);
 }
 
-void *em_alloc(em_context *ctx, size_t count, size_t size)
+static void *allocate(em_context *ctx, size_t count, size_t size, bool zeroed)
 {
     double bytes = (double)count * (double)size;
-    em_scratch *block = bytes < 0x1p46 ? calloc(1, sizeof *block + ALIGNMENT + count * size) : NULL;
+    size_t whole = sizeof(em_scratch) + ALIGNMENT + count * size;
+    em_scratch *block = bytes >= 0x1p46 ? NULL : zeroed ? calloc(1, whole) : malloc(whole);
     if (!block) {
         em_fail(ctx, EM_NO_MEMORY, "not enough memory for %.3g GB of work space", bytes / 1e9);
         return NULL;
@@ -47,6 +48,16 @@ void *em_alloc(em_context *ctx, size_t count, size_t size)
     ctx->scratch = block;
     char *start = (char *)(block + 1);
     return start + (-(uintptr_t)start & (ALIGNMENT - 1));
+}
+
+void *em_alloc(em_context *ctx, size_t count, size_t size)
+{
+    return allocate(ctx, count, size, true);
+}
+
+void *em_alloc_unset(em_context *ctx, size_t count, size_t size)
+{
+    return allocate(ctx, count, size, false);
 }
 
 void em_release(em_context *ctx, const em_scratch *mark)

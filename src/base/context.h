@@ -41,6 +41,9 @@ em_status em_fail(em_context *ctx, em_status status, const char *format, ...)
 void *em_alloc(em_context *ctx, size_t count, size_t size);
 #define EM_NEW(ctx, type, count) ((type *)em_alloc(ctx, count, sizeof(type)))
 
+/* The same, but not zeroed: for a large block that is about to be filled. */
+void *em_alloc_unset(em_context *ctx, size_t count, size_t size);
+
 /* Asks for huge pages under a large block, whose faults would cost more than the arithmetic. */
 void em_prefer_huge_pages(void *block, size_t bytes);
 

@@ -139,7 +139,7 @@ em_status em_matrix_transposed(em_context *ctx, const em_matrix *a, em_matrix *o
         *out = em_sparse_view(&copy);
         return EM_OK;
     }
-    double *value = EM_NEW(ctx, double, em_matrix_entries(a));
+    double *value = em_alloc_unset(ctx, em_matrix_entries(a), sizeof *value);
     EM_TRY(ctx->status);
     em_transpose(a->rows, a->cols, a->value, value);
     *out = em_dense_view(a->cols, a->rows, value);
@@ -197,7 +197,7 @@ em_status em_matrix_rows(em_context *ctx, const em_matrix *a, size_t count, cons
     if (a->start)
         copy = em_sparse_new(ctx, count, a->cols, entries);
     else
-        copy.value = EM_NEW(ctx, double, entries);
+        copy.value = em_alloc_unset(ctx, entries, sizeof *copy.value);
     EM_TRY(ctx->status);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

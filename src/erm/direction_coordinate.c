@@ -101,7 +101,7 @@ static double sweep(descent *run, bool wake)
     const double *x = run->quadratic->x, *gradient = run->quadratic->gradient;
     double *point = run->state, per_unit = 1 / run->unit;
     if (wake)
-        em_shuffle_runs(&run->rng, model->d, 1, run->order);
+        em_shuffle_runs(&run->rng, model->d, model->X.start || model->d < 256 ? 1 : 8, run->order);
     for (size_t k = 0; k < model->d; k++) {
         size_t j = run->order[k];
         run->moves[j] = 0;

@@ -166,12 +166,48 @@ static em_status solve(const em_erm_problem *problem, const em_erm_options *opti
     return em_monitor_finish(monitor);
 }
 
+/* Hashed features leave most columns empty. Their coefficients are zero, and cost nothing. */
+static em_status solve_on_used_columns(const em_erm_problem *problem, const em_erm_options *options,
+                                       em_monitor *monitor, em_erm_solution *solution)
+{
+    em_context *ctx = monitor->ctx;
+    const em_matrix *X = &problem->X;
+    size_t entries = em_matrix_entries(X), count = 0;
+    bool *used = EM_NEW(ctx, bool, X->cols);
+    uint32_t *columns = EM_NEW(ctx, uint32_t, entries + 1);
+    double *whole = solution->x, *x = EM_NEW(ctx, double, entries + 1);
+    EM_TRY(ctx->status);
+    for (size_t k = 0; k < entries; k++)
+        used[X->index[k]] = true;
+    for (size_t j = 0; j < X->cols; j++) {
+        if (used[j] || j == 0) {
+            x[count] = options->warm ? whole[j] : 0;
+            columns[count++] = (uint32_t)j;
+        }
+    }
+    em_erm_problem narrow = *problem;
+    em_set ball = problem->ball ? *problem->ball : (em_set){0};
+    ball.d = count;
+    narrow.ball = problem->ball ? &ball : NULL;
+    EM_TRY(em_matrix_columns(ctx, X, count, columns, &narrow.X));
+    solution->x = x;
+    em_status status = solve(&narrow, options, monitor, solution);
+    solution->x = whole;
+    em_fill(X->cols, 0, whole);
+    for (size_t k = 0; k < count; k++)
+        whole[columns[k]] = x[k];
+    return status;
+}
+
 em_status em_erm_solve(const em_erm_problem *problem, const em_erm_options *options,
                        em_monitor *monitor, em_erm_solution *solution)
 {
     const em_scratch *mark = monitor->ctx->scratch;
     solution->unbounded = false;
-    em_status status = solve(problem, options, monitor, solution);
+    const em_matrix *X = &problem->X;
+    bool hollow = X->start && !problem->center && X->cols > em_matrix_entries(X) / 2;
+    em_status status =
+        (hollow ? solve_on_used_columns : solve)(problem, options, monitor, solution);
     em_release(monitor->ctx, mark);
     return status;
 }

@@ -66,7 +66,16 @@ static em_status find_step(const squares *run, double *dx, size_t *rank)
     return EM_OK;
 }
 
-/* From the origin, so that with unscaled columns every step lies in the row space. */
+static bool is_negligible(size_t size, const double *dx, const double *x)
+{
+    for (size_t j = 0; j < size; j++)
+        if (!(fabs(dx[j]) <= 1e-10 * fabs(x[j])))
+            return false;
+    return true;
+}
+
+/* From the origin, so that with unscaled columns every step lies in the row space. The value
+ * settles before the coefficients do, so a second step is always found. */
 static em_status refine(const squares *run, size_t *rank)
 {
     em_fit *fit = run->fit;
@@ -75,16 +84,22 @@ static em_status refine(const squares *run, size_t *rank)
     EM_TRY(fit->ctx->status);
     double *dx = x + size;
     em_fit_try(fit, x);
+    EM_TRY(find_step(run, x, rank));
+    bool kept = em_fit_try(fit, x) <= fit->monitor->value;
     for (int k = 0; k < MAX_REFINEMENTS; k++) {
         EM_TRY(em_poll(fit->ctx));
         EM_TRY(find_step(run, dx, rank));
-        em_axpy(size, 1, dx, x);
-        em_model_predict(fit->model, dx, run->side);
-        em_axpy(fit->model->n, 1, fit->at.slope, run->side);
-        em_fit_prefer(fit, x);
-        em_fit_certify(fit, run->side);
-        /* The value settles one step before the coefficients do. */
-        if (k > 0 && em_fit_step(fit, 4))
+        bool settled = k == 0 && kept && is_negligible(size, dx, x);
+        if (settled)
+            em_fit_certify_slopes(fit);
+        if (!settled || !em_monitor_converged(fit->monitor)) {
+            em_axpy(size, 1, dx, x);
+            em_model_predict(fit->model, dx, run->side);
+            em_axpy(fit->model->n, 1, fit->at.slope, run->side);
+            em_fit_certify(fit, run->side);
+            em_fit_prefer(fit, x);
+        }
+        if (em_fit_step(fit, 4))
             break;
     }
     return EM_OK;
@@ -97,8 +112,12 @@ em_status em_erm_least_squares(em_fit *fit)
     size_t rank = model->d;
     squares run = {.fit = fit, .side = EM_NEW(ctx, double, model->n)};
     em_monitor_switch(fit->monitor, "cholesky");
-    if (factors_well(&run))
+    if (factors_well(&run)) {
+        for (size_t j = 0; j < model->d; j++)
+            fit->column_norms[j] = 1 / run.normal.scale[j];
+        fit->knows_norms = em_min_entry(model->d, run.normal.scale) > 0;
         return refine(&run, &rank);
+    }
     em_monitor_switch(fit->monitor, "qr");
     run.table = EM_NEW(ctx, double, (model->n * model->d));
     run.means = EM_NEW(ctx, double, model->d);

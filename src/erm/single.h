@@ -8,7 +8,7 @@
 
 enum {
     EM_GRAM_ROWS = 192, /* that are added at once */
-    EM_SINGLE_PAD = 32  /* floats in two of the widest vectors */
+    EM_SINGLE_PAD = 64  /* floats in four of the widest vectors */
 };
 
 static inline size_t em_single_padded(size_t count)

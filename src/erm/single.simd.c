@@ -120,18 +120,18 @@ static double dot(em_single_column column, const float *x)
         return (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
     const em_floats *a = (const em_floats *)column.value, *b = (const em_floats *)x;
-    em_floats even = {0}, odd = {0};
-    for (size_t k = 0; k < column.count / FLOATS; k += 2) {
-        even = em_fma_floats(a[k], b[k], even);
-        odd = em_fma_floats(a[k + 1], b[k + 1], odd);
-    }
-    even += odd;
+    em_floats sums[4] = {{0}};
+    for (size_t k = 0; k < column.count / FLOATS; k += 4)
+#pragma GCC unroll 4
+        for (size_t s = 0; s < 4; s++)
+            sums[s] = em_fma_floats(a[k + s], b[k + s], sums[s]);
+    em_floats total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
 #pragma GCC unroll 4
     for (int half = FLOATS / 2; half > 0; half /= 2)
 #pragma GCC unroll 8
         for (int k = 0; k < half; k++)
-            even[k] += even[k + half];
-    return even[0];
+            total[k] += total[k + half];
+    return total[0];
 }
 
 static void add(em_single_column column, float factor, float *x)

@@ -67,24 +67,29 @@ static em_status copy_dense_columns(working_set *set)
     excerpt *now = &set->now, *before = &set->before;
     if (now->count > now->room) {
         now->room = 2 * now->count < X->cols ? 2 * now->count : X->cols;
-        now->value = EM_NEW(set->fit->ctx, double, (X->rows * now->room));
+        now->value = em_alloc_unset(set->fit->ctx, X->rows * now->room, sizeof *now->value);
         EM_TRY(set->fit->ctx->status);
     }
-    uint32_t *fresh = set->sources + now->count;
-    size_t fresh_count = 0;
+    uint32_t *places = set->sources + now->count, *columns = places + now->count;
+    size_t fresh = 0;
     for (size_t k = 0, old = 0; k < now->count; k++) {
         while (old + 1 < before->count && before->columns[old] < now->columns[k])
             old++;
         set->sources[k] = (uint32_t)old;
-        if (before->count == 0 || before->columns[old] != now->columns[k])
-            fresh[fresh_count++] = (uint32_t)k;
+        places[fresh] = (uint32_t)k;
+        columns[fresh] = now->columns[k];
+        fresh += before->count == 0 || before->columns[old] != now->columns[k];
     }
     for (size_t i = 0; i < X->rows; i++) {
+        const double *whole = X->value + i * X->cols;
+        const double *next = i + 1 < X->rows ? whole + X->cols : whole;
         double *row = now->value + i * now->count;
         for (size_t k = 0; before->count > 0 && k < now->count; k++)
             row[k] = before->value[i * before->count + set->sources[k]];
-        for (size_t k = 0; k < fresh_count; k++)
-            row[fresh[k]] = X->value[i * X->cols + now->columns[fresh[k]]];
+        for (size_t k = 0; k < fresh; k++) {
+            __builtin_prefetch(next + columns[k]);
+            row[places[k]] = whole[columns[k]];
+        }
     }
     return EM_OK;
 }
@@ -127,7 +132,7 @@ em_status em_erm_working_set(em_fit *fit)
                        .member = EM_NEW(ctx, bool, d),
                        .now.columns = EM_NEW(ctx, uint32_t, d),
                        .before.columns = EM_NEW(ctx, uint32_t, d),
-                       .sources = EM_NEW(ctx, uint32_t, 2 * d),
+                       .sources = EM_NEW(ctx, uint32_t, 3 * d),
                        .scores = EM_NEW(ctx, double, d),
                        .x = EM_NEW(ctx, double, d + 1)};
     EM_TRY(ctx->status);

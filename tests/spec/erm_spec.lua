@@ -114,6 +114,16 @@ describe("em.erm.solve", function()
     end
   end)
 
+  it("leaves empty columns of a sparse X at zero", function()
+    local o = with(erm.data(5, 30, 3, "hinge", 0.7), { l2 = 0.01, domain = em.ball { p = 3, radius = 0.5 } })
+    local i, j, v = o.X:entries()
+    local wide = with(o, { X = em.sparse { rows = 30, cols = 400000, i = i, j = 100000 * j, v = v } })
+    local fit = solve(with(wide, { start = em.ones(400000) }))
+    assert_proved(wide, fit, "wide")
+    near({ 100000, 200000, 300000 }, fit.x:find(), 0)
+    near(solve(o).value, fit.value, 2e-8)
+  end)
+
   it("treats a whole weight as a repeated row", function()
     for _, loss in ipairs(erm.LOSSES) do
       local o, rows = with(erm.data(3, 6, 2, loss), { l2 = 0.1 }), { 1, 1, 1, 3, 4, 5, 5, 6 }

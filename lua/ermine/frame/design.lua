@@ -64,7 +64,7 @@ end
 local function check_levels(name, levels, count)
   local spelt = {}
   for _, level in ipairs(levels) do
-    local plain = level:lower():gsub("%s", "")
+    local plain = level:lower():gsub("%s", ""):gsub("%.$", "")
     if spelt[plain] then
       errors.fail("column '%s' has both '%s' and '%s'; spell them alike", name, spelt[plain], level)
     end
