@@ -90,7 +90,7 @@ static em_reading growth(const em_ratio *ratio, const double *x, double *slope)
     /* A floor under the logarithm, that does not depend on whether the gradient was read. */
     double lifted = fabs(reading.excess) + 8 * DBL_EPSILON * ratio->offset + 1e-290;
     reading.cost = log(lifted) - ratio->power * log(reading.distance);
-    double pull = keep_in_range(ratio, 50, &reading) - ratio->power;
+    double pull = keep_in_range(ratio, 400, &reading) - ratio->power;
     if (reading.distance == 0)
         reading.cost = INFINITY;
     if (slope)

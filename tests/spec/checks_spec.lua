@@ -13,6 +13,7 @@ describe("em.check.growth", function()
     { P.flat { d = 100, seed = 7 }, 4, 0.75 },
     { P.growth { d = 6, gamma = 1.3, p = 1.5 }, 1.3, 1 },
     { P.growth { d = 6, gamma = 7, p = math.huge }, 7, 1 },
+    { P.growth { d = 1, gamma = 100 }, 100, 1 },
     { P.median { d = 40, a = 0.3 }, 1, 0.3 }, -- kinks
     { P.absreg { d = 5, s = 0.5 }, 2, mean_size / (math.sqrt(2.5) + 0.5) },
     { P.pl_sine { d = 12 }, 2, 1 + math.sin(3) ^ 2 / 3 },
@@ -180,6 +181,7 @@ describe("the checks of noise", function()
       local w, oracle = found.witness, problem:oracle()
       local change = oracle:loss_at(w.y, w.xi) - oracle:loss_at(w.x, w.xi) - problem:risk(w.y) + problem:risk(w.x)
       assert.is_false(found.holds)
+      assert.is_true(found.heavy_tail or problem == laplace) -- whose constant grows too slowly to be sure
       near(w.w, change / (w.y - w.x):norm(2), 0.02)
       assert.is_true(math.abs(w.w) > math.sqrt(2 * math.log(2e5 / 0.01)))
     end
@@ -194,6 +196,7 @@ describe("the checks of noise", function()
     near(found.witness.size, laplace:oracle():gradient_at({ 0 }, found.witness.xi):norm(2), 1e-12)
     assert.is_true(check.bernstein { problem = student, seed = 1 }.heavy_tail)
     assert.equal(0, check.bernstein { problem = P.growth { s = 0 }, draws = 1000 }.constant)
+    assert.equal(0, check.subgaussian { problem = P.growth { s = 0 }, draws = 1000 }.constant)
   end)
 
   it("have intervals that cover", function()

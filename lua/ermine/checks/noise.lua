@@ -59,12 +59,21 @@ local function bernstein_constant(sizes, risk)
   return best
 end
 
+---Equal values become exact zeros.
+---@param values em.Array
+---@return em.Array
+local function centred(values)
+  local shifted = values - values[1]
+  return shifted - shifted:mean()
+end
+
 ---lambda by the variance, by the moment generating function and by the largest draw: whichever
 ---has the highest lower limit.
----@param w em.Array with mean 0
+---@param w em.Array
 ---@param risk number
 ---@return em.Statistic
 local function subgaussian_constant(w, risk)
+  w = centred(w)
   local sd, n, z = w:std(), #w, z_score(risk / 36)
   local best = { estimate = 0.0, low = 0.0, high = 0.0, by = "variance" }
   if sd == 0 then
@@ -99,11 +108,23 @@ local function subgaussian_constant(w, risk)
   return best
 end
 
+---The median estimate of nine samples that are a hundredth of the size.
+---@param statistic fun(values: em.Array, risk: number): em.Statistic
+---@param values em.Array
+---@return number
+local function on_fewer(statistic, values)
+  local estimates, size = {}, #values // 100
+  for k = 1, 9 do
+    estimates[k] = statistic(values:slice((k - 1) * size + 1, k * size), 0.05).estimate
+  end
+  return em.array(estimates):median()
+end
+
 ---@param o table
 ---@param property string
 ---@param letter string
 ---@param found em.Statistic
----@param smaller em.Statistic the same from the first hundredth of the draws
+---@param smaller number the estimate from a hundredth of the draws
 ---@param witness table
 ---@return table
 local function finish(o, property, letter, found, smaller, witness)
@@ -112,13 +133,13 @@ local function finish(o, property, letter, found, smaller, witness)
     constant = found.estimate,
     low = found.low,
     high = found.high,
-    smaller_sample = smaller.estimate,
-    heavy_tail = not o.problem.hints.rows and found.low > 1.25 * smaller.estimate,
+    smaller_sample = smaller,
+    heavy_tail = not o.problem.hints.rows and found.low > 1.25 * smaller,
     holds = claim and claim >= found.low * (1 - 1e-9),
     witness = witness,
   }
-  result.finding = ("%s = %.4g, %g%% interval [%.4g, %.4g]; the first %d draws give %.4g."):format(letter,
-    found.estimate, 100 * o.confidence, found.low, found.high, o.draws // 100, smaller.estimate)
+  result.finding = ("%s = %.4g, %g%% interval [%.4g, %.4g]; %d draws typically give %.4g."):format(letter,
+    found.estimate, 100 * o.confidence, found.low, found.high, o.draws // 100, smaller)
   if result.heavy_tail then
     table.insert(o.notes, "The constant grows with the sample, a sign of a heavy tail: there may be no finite one.")
   end
@@ -156,7 +177,7 @@ schema.define {
       or errors.fail "the problem has no `solution`, at which the noise is measured; give it one, here or there"
     local sizes, risk = sample(o, problems.check_point(o.problem, x, "solution")), 1 - o.confidence
     local found, index = bernstein_constant(sizes, risk), sizes:argmax()
-    return finish(o, "Bernstein's condition", "B", found, bernstein_constant(sizes:slice(1, o.draws // 100), risk),
+    return finish(o, "Bernstein's condition", "B", found, on_fewer(bernstein_constant, sizes),
       { x = x:copy(), k = found.k, xi = check.draw(o, index), index = index, size = sizes[index] })
   end,
 }
@@ -175,16 +196,15 @@ schema.define {
     -- The widest pair, then the one with the longest tail. Other draws choose them than judge them.
     for _, power in ipairs { 2, 8 } do
       local points = check.search(o, { ratio = "spread", of = "sample", power = power, draw_seed = ~o.draw_seed,
-        draws = math.min(o.draws // 8, 4096), probes = 48, starts = 1 })
-      local differences = sample(o, points.x, points.y)
-      local centred = (differences - differences:mean()) / points.distance
-      local own = subgaussian_constant(centred, risk)
+        draws = math.min(o.draws // 8, 4096, math.max(256, (1 << 20) // o.problem.d)), probes = 48, starts = 1 })
+      local scaled = sample(o, points.x, points.y) / points.distance
+      local own = subgaussian_constant(scaled, risk)
       if own.low > found.low then
-        found, w, pair = own, centred, points
+        found, w, pair = own, centred(scaled), points
       end
     end
-    local index, first = em.abs(w):argmax(), w:slice(1, o.draws // 100)
-    return finish(o, "Sub-Gaussian noise", "lambda", found, subgaussian_constant(first - first:mean(), risk),
+    local index = em.abs(w):argmax()
+    return finish(o, "Sub-Gaussian noise", "lambda", found, on_fewer(subgaussian_constant, w),
       { x = pair.x, y = pair.y, by = found.by, t = found.t, xi = check.draw(o, index), index = index, w = w[index] })
   end,
 }

@@ -66,6 +66,7 @@ end
 local function fill_constants(o, keys)
   for key in keys:gmatch "%S+" do
     local name, _, meaning, read, fallback = table.unpack(CONSTANTS[key], 1, 5)
+    ---@cast name string
     if o.problem and not o[name] then
       o[name] = read and read(o.problem) or o.problem.constants[key]
         or errors.fail("the problem has no constant %s (%s); give %s", key, meaning, name)
