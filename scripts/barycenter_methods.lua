@@ -34,10 +34,11 @@ for k, entry in ipairs(METHODS) do
   curves[k] = { x = result.history.passes, y = result.history.gap, label = entry[1] }
 end
 
-print(("The barycenter of m = %d measures on n = %d points has the value %.6f."):format(o.measures, o.points, exact.value))
+print(("The barycenter of m = %d measures on n = %d points has the value %.6f."):format(
+  o.measures, o.points, exact.value))
 print(("Each method runs until it proves a gap of eps = %g. A pass is about m n^2 operations.\n"):format(o.tol))
 print(em.frame(columns, { "method", "bound", "passes", "seconds", "value", "gap", "brackets" }))
-print(("\nThe fewest passes are those of %s. dual_extrapolation has the best bound, and takes %.0f times as many."):format(
+print(("\n%s takes the fewest passes. dual_extrapolation has the best bound, and takes %.0f times as many."):format(
   columns.method[fewest], columns.passes[5] / columns.passes[fewest]))
 
 curves[#curves + 1] = { y = o.tol, style = "dotted", color = "black" }

@@ -33,7 +33,8 @@ local needed = {}
 for _, row in ipairs(study.table) do
   needed[row.method] = math.max(needed[row.method] or 0, row.n)
 end
-print(("\nAt the least eps, SA needs %.3g times the draws of SAA, but it stores none of them."):format(needed.SA / needed.SAA))
+print(("\nAt the least eps, SA needs %.3g times the draws of SAA, but it stores none of them."):format(
+  needed.SA / needed.SAA))
 
 em.plot {
   panels = { curve:panel { title = "excess after N draws" }, study:panel { title = "draws for an excess of ε" } },

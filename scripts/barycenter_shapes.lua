@@ -11,7 +11,9 @@ local function spread(mass)
 end
 
 local left, right = bump(0.2, 0.03), bump(0.75, 0.06)
-local average, middle = (left + right) / 2, em.transport.barycenter { measures = { left, right }, grid = { z } }.x
+local average = (left + right) / 2
+-- The exact barycenter of binned measures is jagged; this reg blurs it by about one cell.
+local middle = em.transport.barycenter { measures = { left, right }, grid = { z }, reg = 5e-5 }.x
 print(("On a line, two bumps have standard deviations %.4f and %.4f."):format(spread(left), spread(right)))
 print(("Their barycenter has %.4f, where theory gives their mean, %.4f. The plain average has %.4f."):format(
   spread(middle), (spread(left) + spread(right)) / 2, spread(average)))
@@ -40,7 +42,8 @@ for k, share in ipairs(shares) do
   print(("  weight %.2f on the cross: cost %.5f, gap %.1e, %d iterations"):format(
     share, result.cost, result.gap, result.iterations))
   panels[k] = { { z = result.x:reshape(o.side, o.side), style = "image" }, title = ("barycenter, %g"):format(share) }
-  panels[#shares + k] = { { z = (1 - share) * ring + share * cross, style = "image" }, title = ("average, %g"):format(share) }
+  local overlay = (1 - share) * ring + share * cross
+  panels[#shares + k] = { { z = overlay, style = "image" }, title = ("average, %g"):format(share) }
 end
 em.plot { panels = panels, columns = #shares, size = { 1500, 680 }, file = "barycenter_shapes.png" }
 print "\nWrote barycenter_line.png and barycenter_shapes.png."

@@ -15,14 +15,17 @@ double em_normal_cdf(double z)
 /* Newton's method on the concave log cdf climbs steadily from a start below the root. */
 double em_normal_quantile(double p)
 {
+    if (isnan(p))
+        return p;
     if (p > 0.5)
         return -em_normal_quantile(1 - p);
     if (p < 1e-300)
         return -INFINITY;
-    double z = -sqrt(-2 * log(2 * p));
-    for (double step = 1; step > 1e-9; z += step) {
+    double z = -sqrt(-2 * log(2 * p)), step = 1;
+    while (step > 1e-9) {
         double cdf = em_normal_cdf(z);
         step = log(p / cdf) * cdf / em_normal_density(z);
+        z += step;
     }
     return z;
 }

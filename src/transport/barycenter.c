@@ -79,7 +79,7 @@ static em_status run_method(em_bracket *b, em_barycenter_problem *problem)
     double entries = (double)b->rows * (double)b->cols;
     monitor->scale = b->mass * (cost->range + b->reg);
     monitor->floor = 64 * DBL_EPSILON * b->mass * fabs(cost->low);
-    monitor->patience = em_monitor_patience((double)b->count * entries);
+    monitor->patience = 8 * em_monitor_patience((double)b->count * em_ground_work(&b->ground));
     em_monitor_switch(monitor, em_barycenter_methods[problem->method]);
     if (b->reg == 0 && cost->span == 0) { /* every x is optimal */
         em_offer_barycenter(b, cost->low, b->x);

@@ -21,6 +21,13 @@ void em_weighted_mean(const em_bracket *b, const double *rows, double *out)
     em_matvec(EM_TRANSPOSED, b->count, b->rows, 1, rows, b->w, 0, out);
 }
 
+void em_centre(em_bracket *b, double *rows)
+{
+    em_weighted_mean(b, rows, b->work);
+    for (size_t k = 0; k < b->count; k++)
+        em_axpy(b->rows, -1, b->work, rows + k * b->rows);
+}
+
 void em_bound_by_columns(em_bracket *b, const double *g)
 {
     em_hard_transform(&b->ground, EM_TO_ROWS, b->count, g, b->on_rows);

@@ -34,6 +34,9 @@ bool em_check_is_due(em_bracket *b);
 /* out = sum_k w_k (row k of `rows`) */
 void em_weighted_mean(const em_bracket *b, const double *rows, double *out);
 
+/* Takes that mean from each row. Uses the work space. */
+void em_centre(em_bracket *b, double *rows);
+
 /* The methods. Each stops when the monitor says so, or when it can do no more. */
 em_status em_barycenter_in_order(em_bracket *b);
 em_status em_barycenter_interior(em_bracket *b);

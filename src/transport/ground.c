@@ -14,7 +14,7 @@
 enum { HEADROOM = 340 };
 static const double RESOLVED = 1e22;
 
-enum { FEW_LINES = 32 };
+enum { FEW_LINES = 32, MAX_AXIS = 1 << 14 };
 
 static bool is_symmetric(const em_cost *cost)
 {
@@ -65,6 +65,9 @@ em_status em_ground_of_grid(em_context *ctx, size_t axes, const size_t *sizes,
     *ground = (em_ground){.ctx = ctx, .whole = {.rows = 1}};
     for (size_t k = 0; k < axes; k++) {
         size_t n = sizes[k];
+        if (n > MAX_AXIS)
+            return em_fail(ctx, EM_INVALID, "axis %zu of the grid has %zu points; the limit is %d",
+                           k + 1, n, MAX_AXIS);
         double *entries = EM_NEW(ctx, double, (n * n));
         EM_TRY(ctx->status);
         EM_TRY(em_cost_of_points(ctx, n, points[k], n, points[k], 1, 2, 2, entries));
@@ -97,6 +100,15 @@ em_status em_ground_form(em_ground *ground)
     }
     ground->whole.entries = entries;
     return EM_OK;
+}
+
+double em_ground_work(const em_ground *ground)
+{
+    enum { EXP_AND_LOG = 30 };
+    double work = 0;
+    for (size_t k = 0; k < ground->axes; k++)
+        work += (double)ground->whole.rows * (EXP_AND_LOG + (double)ground->axis[k].cost->cols);
+    return work;
 }
 
 void em_ground_set_reg(em_ground *ground, double reg)

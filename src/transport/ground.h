@@ -35,6 +35,9 @@ em_status em_ground_of_grid(em_context *ctx, size_t axes, const size_t *sizes,
 /* Gives `whole` its entries, in scratch. */
 em_status em_ground_form(em_ground *ground);
 
+/* The cost of transforming one potential, in multiplications. */
+double em_ground_work(const em_ground *ground);
+
 void em_ground_set_reg(em_ground *ground, double reg);
 
 /* For each of `count` potentials, which may hold -inf: out_i = -reg log sum_j exp((in_j - C_ij) /

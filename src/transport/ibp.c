@@ -52,9 +52,7 @@ void em_ibp_sweep(em_ibp *s)
         aim_at_held(s);
     } else {
         em_weighted_mean(b, s->marginals, s->mean);
-        em_weighted_mean(b, s->image, b->work);
-        for (size_t k = 0; k < b->count; k++)
-            em_axpy(rows, -1, b->work, s->image + k * rows);
+        em_centre(b, s->image);
         em_weighted_mean(b, s->f, b->work); /* 0 but for rounding */
         s->lower += em_min_entry(rows, b->work);
     }

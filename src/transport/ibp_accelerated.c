@@ -40,14 +40,6 @@ static double product(const dual *d, const double *u, const double *v)
            block_product(b, b->cols, u + d->on_rows, v + d->on_rows);
 }
 
-static void centre(const dual *d, double *f)
-{
-    em_bracket *b = d->s->b;
-    em_weighted_mean(b, f, b->work);
-    for (size_t k = 0; k < b->count; k++)
-        em_axpy(b->rows, -1, b->work, f + k * b->rows);
-}
-
 /* Returns phi up to a constant, and sets the gradient. */
 static double evaluate(dual *d, const double *point)
 {
@@ -55,7 +47,7 @@ static double evaluate(dual *d, const double *point)
     size_t on_columns = d->size - d->on_rows;
     em_combine(on_columns, 1, point + d->on_rows, 1, d->s->reg_log, d->g);
     double value = em_softmax_marginals(b, point, d->g, d->gradient, d->gradient + d->on_rows);
-    centre(d, d->gradient);
+    em_centre(b, d->gradient);
     em_axpy(on_columns, -1, b->q, d->gradient + d->on_rows);
     d->passes++;
     return value - block_product(b, b->cols, point + d->on_rows, b->q);
@@ -67,7 +59,7 @@ static void project(const dual *d, bool rows, double *point)
     const em_bracket *b = d->s->b;
     if (rows) {
         memcpy(point, b->on_rows, d->on_rows * sizeof *point);
-        centre(d, point);
+        em_centre(d->s->b, point);
     } else {
         memcpy(point + d->on_rows, b->on_columns, (d->size - d->on_rows) * sizeof *point);
     }
@@ -120,7 +112,7 @@ em_status em_fast_ibp(em_ibp *s)
 {
     dual d;
     EM_TRY(start(s, &d));
-    for (double t = 1;; t *= (sqrt(t * t + 4) - t) / 2) {
+    for (double t = 1;;) {
         em_combine(d.size, 1 - t, d.z, t, d.y, d.x);
         evaluate(&d, d.x);
         em_axpy(d.size, -s->reg / (4 * t), d.gradient, d.y);
@@ -137,5 +129,6 @@ em_status em_fast_ibp(em_ibp *s)
         evaluate(&d, d.z);
         project(&d, false, d.z);
         memcpy(d.z, s->image, d.on_rows * sizeof *d.z);
+        t *= (sqrt(t * t + 4) - t) / 2;
     }
 }

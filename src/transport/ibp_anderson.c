@@ -41,8 +41,10 @@ static void anderson_step(climber *c)
         em_transport_kernels()->rescale(b->rows, sqrt(b->w[k]), b->work, c->step + k * b->rows);
     em_anderson_push(&c->mixer, s->image, c->step);
     if (em_anderson_extrapolate(&c->mixer, s->f)) {
+        if (!b->held) /* mixing magnifies the rounding errors of the sum */
+            em_centre(b, s->f);
         move_to(c, s->f);
-        if (s->lower >= lower - 1e-14 * (fabs(lower) + s->reg))
+        if (s->lower >= lower - 1e-14 * (fabs(lower) + s->reg + b->ground.whole.range))
             return;
         em_anderson_clear(&c->mixer);
     }
@@ -76,9 +78,7 @@ static bool newton_direction(climber *c)
     em_coupled_solve(&c->system, c->step, b->work);
     for (size_t k = 0; k < b->count; k++)
         em_scale(rows, s->reg / b->w[k], c->step + k * rows, c->step + k * rows);
-    em_weighted_mean(b, c->step, b->work);
-    for (size_t k = 0; k < b->count; k++)
-        em_axpy(rows, -1, b->work, c->step + k * rows);
+    em_centre(b, c->step);
     return true;
 }
 
@@ -109,11 +109,9 @@ static void newton_step(climber *c)
 static em_status consider_newton(climber *c)
 {
     em_bracket *b = c->s->b;
-    double rows = (double)b->rows, cols = (double)b->cols, sweep = 0;
-    for (size_t k = 0; k < b->ground.axes; k++)
-        sweep += rows * (30 + (double)b->ground.axis[k].cost->cols);
+    double rows = (double)b->rows, cols = (double)b->cols, sweep = em_ground_work(&b->ground);
     if (c->plan || b->held || rows * (rows * (double)b->count + cols) > MAX_NEWTON_ENTRIES ||
-        b->monitor->passes < 100 + rows * rows * (rows + cols) / sweep)
+        b->monitor->passes < 100 + rows * rows * (rows + cols) / (4 * sweep))
         return EM_OK;
     em_monitor_switch(b->monitor, "newton");
     c->plan = EM_NEW(b->monitor->ctx, double, (b->rows * b->cols));

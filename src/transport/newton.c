@@ -67,9 +67,9 @@ void em_coupled_solve(const em_coupled_system *system, double *r, double *drift)
 void em_newton_search(em_newton_trial trial, void *data, double slope, double noise, double error,
                       double *radius)
 {
-    double length = 1, reached = 0;
-    for (int halvings = 0; halvings < 40 && !em_stop_signal; halvings++, length /= 2) {
-        double rise = trial(data, length, &reached);
+    double reached = 0;
+    for (int halvings = 0; halvings < 40 && !em_stop_signal; halvings++) {
+        double length = ldexp(1, -halvings), rise = trial(data, length, &reached);
         if (rise >= 1e-4 * length * slope || (rise >= -noise && reached < error)) {
             *radius = fmin(fmax(*radius * (halvings ? length : 4), EM_FIRST_RADIUS), 1e12);
             return;

@@ -104,7 +104,7 @@ static bool solve_in_order(em_monitor *monitor, const em_transport *t, double *l
     em_moves moves = {0, room, room + most, room + 2 * most};
     double value = em_staircase(rows, t->a, cols, t->b, matrix_entry, &t->cost, &moves, t->f, t->g);
     *lower = dual_value(t);
-    if (value - *lower > 1e-12 * t->cost.range)
+    if (value - *lower > 1e-12 * t->cost.range + 16 * DBL_EPSILON * fabs(t->cost.low))
         return false;
     em_fill(rows * cols, 0, t->plan);
     for (size_t k = 0; k < moves.count; k++)

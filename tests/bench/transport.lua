@@ -1,4 +1,5 @@
 -- Transport and barycenters beside POT and HiGHS. Quick solves are repeated, for the clock's sake.
+local em = require "ermine"
 local transport = em.transport
 
 local function clouds(n, extra)
@@ -9,7 +10,8 @@ local function clouds(n, extra)
     if extra.uniform then
       a, b = em.ones(n), em.ones(n)
     end
-    return { a = a / a:sum(), b = b / b:sum(), cost = cost / cost:max(), reg = extra.reg, repeats = n <= 100 and 50 or 1 }
+    local repeats = n <= 100 and 50 or 1
+    return { a = a / a:sum(), b = b / b:sum(), cost = cost / cost:max(), reg = extra.reg, repeats = repeats }
   end
 end
 
@@ -22,12 +24,13 @@ local function solve(inputs)
 end
 
 local function exact(name, n, target, extra)
-  return { name = name, task = "exact", target = target, inputs = clouds(n, extra or {}), run = solve, tolerance = 1e-8 }
+  local inputs = clouds(n, extra or {})
+  return { name = name, task = "exact", target = target, inputs = inputs, run = solve, tolerance = 1e-8 }
 end
 
 local function entropic(n, reg, target)
-  local name = ("sinkhorn_%d_reg_%g"):format(n, reg)
-  return { name = name, task = "sinkhorn", target = target, inputs = clouds(n, { reg = reg }), run = solve, tolerance = 1e-5 }
+  local name, inputs = ("sinkhorn_%d_reg_%g"):format(n, reg), clouds(n, { reg = reg })
+  return { name = name, task = "sinkhorn", target = target, inputs = inputs, run = solve, tolerance = 1e-5 }
 end
 
 local function normalised(rows)
@@ -38,7 +41,8 @@ end
 local function bumps(n, count, reg)
   local rng, z, rows = em.rng(2000 + n), em.linspace(0, 1, n), {}
   local function bump()
-    return (0.3 + 0.7 * rng:uniform()) * em.exp(-0.5 * ((z - 0.2 - 0.6 * rng:uniform()) / (0.03 + 0.07 * rng:uniform())) ^ 2)
+    local height, center, width = 0.3 + 0.7 * rng:uniform(), 0.2 + 0.6 * rng:uniform(), 0.03 + 0.07 * rng:uniform()
+    return height * em.exp(-0.5 * ((z - center) / width) ^ 2)
   end
   for k = 1, count do
     rows[k] = bump() + bump()

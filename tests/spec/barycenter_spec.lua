@@ -8,7 +8,7 @@ local function range(cost)
 end
 
 local function with(case, extra)
-  local options = { measures = case.measures, cost = case.cost, grid = case.grid, weights = case.weights, reg = case.reg }
+  local options = { measures = case.measures, cost = case.cost, weights = case.weights, reg = case.reg }
   for name, value in pairs(extra or {}) do
     options[name] = value
   end
@@ -17,9 +17,10 @@ end
 
 -- The objective at x, by the solver for two measures.
 local function objective(case, x)
-  local total, cost = 0, case.cost or em.transport.cost { grid = case.grid }
+  local total, cost = 0, case.cost
   for k = 1, #case.weights do
-    total = total + case.weights[k] * em.transport.solve { a = x, b = case.measures[k], cost = cost, reg = case.reg }.value
+    local moved = em.transport.solve { a = x, b = case.measures[k], cost = cost, reg = case.reg }
+    total = total + case.weights[k] * moved.value
   end
   return total
 end
@@ -52,7 +53,7 @@ describe("an exact barycenter", function()
     for _, case in ipairs(EXACT) do
       local order = em.rng(1):permutation(#case.cost)
       for _, cost in ipairs { case.cost, em.array(case.cost):take(order) } do
-        local result = barycenter(with(case, { cost = cost, grid = nil }))
+        local result = barycenter(with(case, { cost = cost }))
         near(case.value, result.value, 1e-8 * range(cost), case.name)
         assert_brackets(result, case.value, case.name)
         assert_brackets(result, objective(with(case, { cost = cost }), result.x), case.name)
@@ -72,10 +73,16 @@ describe("an exact barycenter", function()
   end)
 
   it("shifts a measure halfway on a line", function()
-    local result = barycenter { measures = { { 1, 3, 0, 0, 0, 0 }, { 0, 0, 0, 0, 1, 3 } }, grid = { em.linspace(0, 5, 6) } }
+    local measures = { { 1, 3, 0, 0, 0, 0 }, { 0, 0, 0, 0, 1, 3 } }
+    local result = barycenter { measures = measures, grid = { em.linspace(0, 5, 6) } }
     assert.equal("line", result.method)
     near({ 0, 0, 1, 3, 0, 0 }, result.x, 1e-14)
     near(16, result.value, 1e-13)
+  end)
+
+  it("shares a tie evenly", function()
+    local result = barycenter { measures = { { 1, 0, 0, 0 }, { 0, 0, 0, 1 } }, grid = { { 0.1, 0.2, 0.3, 0.4 } } }
+    near({ 0, 0.5, 0.5, 0 }, result.x, 0)
   end)
 
   it("is bracketed on a grid too large for the interior point method", function()
@@ -90,7 +97,7 @@ end)
 describe("an entropic barycenter", function()
   it("matches the reference", support.at_every_level(function()
     for _, case in ipairs(ENTROPIC) do
-      local result = barycenter(with(case, { grid = nil }))
+      local result = barycenter(with(case))
       near(case.value, result.value, 2e-8 * (range(case.cost) + case.reg), case.name)
       near(case.cost_of_plans, result.cost, 1e-6 * range(case.cost), case.name)
       near(case.barycenter, result.x, 1e-7, case.name)
@@ -122,6 +129,19 @@ describe("an entropic barycenter", function()
       end
     end
   end))
+
+  it("converges on sharp images with a blur of under a pixel", function()
+    local z = em.linspace(0, 1, 36)
+    local down, across = z:outer(em.ones(36)), em.ones(36):outer(z)
+    local images = { em.lt(em.abs(down - across), 0.1), em.lt(down + across, 0.6), em.gt(down * across, 0.5) }
+    for k, image in ipairs(images) do
+      images[k] = image / image:sum()
+    end
+    local result = barycenter { measures = images, grid = { z, z }, reg = 2e-4 }
+    assert.equal("anderson_ibp", result.method)
+    local middle = (images[1] + images[2] + images[3]) / 3
+    near((middle * down):sum(), result.x:dot(down:reshape()), 1e-3, "the centre of mass")
+  end)
 
   it("converges down to a millionth of the range", function()
     local rng = em.rng(4)
@@ -176,6 +196,14 @@ describe("forbidden moves of a barycenter", function()
   it("are paid for when there is no other way", function()
     local result = barycenter { measures = measures, cost = em.where(em.gt(squares, 1), 1e25, squares) }
     near(0.5e25 * 0.9, result.value, 1e18)
+    local order = em.rng(1):permutation(9)
+    local cost = em.where(em.gt(squares, 1), 1e25, squares):take(order)
+    assert_brackets(barycenter { measures = measures, cost = cost, max_iterations = 2 }, 0.5e25 * 0.9)
+  end)
+
+  it("are refused by a method whose work grows with them", function()
+    local cost = em.where(em.gt(squares, 9), 1e25, squares)
+    raises(function() barycenter { measures = measures, cost = cost, method = "mirror_prox" } end, "use auto")
   end)
 end)
 
@@ -195,6 +223,7 @@ describe("bad input to em.transport.barycenter", function()
       raises(function() barycenter(with(base, case[1])) end, "em.transport.barycenter", case[2])
     end
     local axis = em.linspace(0, 1, 128)
-    raises(function() barycenter { measures = em.ones(2, 128 * 128), grid = { axis, axis } } end, "too many", "give reg")
+    raises(function() barycenter { measures = em.ones(2, 128 * 128), grid = { axis, axis } } end, "give reg")
+    raises(function() barycenter { measures = em.ones(2, 1e5), grid = { em.linspace(0, 1, 1e5) } } end, "the limit")
   end)
 end)

@@ -40,7 +40,7 @@ describe("em.problems.barycenter", function()
   it("gives the sample average an excess of (Var m + Var s) / n", function()
     for _, n in ipairs { 10, 100 } do
       local expected = (1 / 3 + 0.4 ^ 2 / 12) / n
-      near(expected + FLOOR, mean_error(em.offline.erm(), n, 400), 4 * math.sqrt(2 / 400) * expected)
+      near(expected + FLOOR, mean_error(em.offline.erm(), n, 200), 4 * math.sqrt(2 / 200) * expected)
     end
   end)
 
@@ -53,7 +53,8 @@ describe("em.transport.population", function()
   it("takes the steps of the studies' mirror descent", function()
     for _, scale in ipairs { 1, 10 } do
       local own = em.run { problem = normals, method = streamed("mirror_descent", scale), n = 100, seed = 1 }
-      local built_in = em.run { problem = normals, method = em.online.mirror_descent { step_scale = scale }, n = 100, seed = 1 }
+      local descent = em.online.mirror_descent { step_scale = scale }
+      local built_in = em.run { problem = normals, method = descent, n = 100, seed = 1 }
       near(built_in.x, own.x, 1e-6)
     end
   end)

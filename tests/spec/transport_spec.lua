@@ -11,7 +11,8 @@ end
 local function audit(result, a, b, cost, reg)
   a, b, cost, reg = em.array(a), em.array(b), em.array(cost), reg or 0
   local plan, mass = result.plan, a:sum()
-  local rounding = 1e-11 * (mass * (math.abs(result.cost / mass) + reg) + math.abs(result.value)) + 1e-13 * result.f:norm(1)
+  local rounding = 1e-11 * (mass * (math.abs(result.cost / mass) + reg) + math.abs(result.value))
+    + 1e-13 * result.f:norm(1)
   assert.is_true(plan:min() >= 0)
   near(a, plan:sum(2), 2e-13 * mass, "row sums")
   near(b, plan:sum(1), 2e-13 * mass, "column sums")
@@ -77,6 +78,18 @@ describe("exact transport", function()
     end
   end)
 
+  it("proves its answer on problems large enough to start from a sample", support.at_every_level(function()
+    local rng = em.rng(8)
+    for _, shift in ipairs { 0, 3 } do
+      local a, b = clouds(rng, 210, 260)
+      local cost = em.transport.cost { x = rng:normal(210, 2), y = rng:uniform(260, 2) + shift } + 100 * shift
+      a = a ^ 8 / (a ^ 8):sum()
+      local result = solve { a = a, b = b, cost = cost }
+      assert.is_true(result.gap <= 1e-12 * range(cost))
+      audit(result, a, b, cost)
+    end
+  end))
+
   it("sorts points on a line, and agrees with the network simplex there", function()
     local rng = em.rng(2)
     local a, b = clouds(rng, 30, 41)
@@ -120,7 +133,8 @@ describe("entropic transport", function()
     local rng, grid = em.rng(7), { em.linspace(0, 1, 21), em.linspace(0, 2, 20) }
     local a, b, cost = em.max(rng:normal(420), 0), em.max(rng:normal(420), 0), em.transport.cost { grid = grid }
     a, b = 3 * a / a:sum(), 3 * b / b:sum()
-    local dense, separable = solve { a = a, b = b, cost = cost, reg = 0.004 }, solve { a = a, b = b, grid = grid, reg = 0.004 }
+    local dense = solve { a = a, b = b, cost = cost, reg = 0.004 }
+    local separable = solve { a = a, b = b, grid = grid, reg = 0.004 }
     assert.is_nil(rawget(separable, "plan"))
     near(dense.value, separable.value, dense.gap + separable.gap)
     near(dense.cost, separable.cost, 1e-6)
@@ -145,6 +159,15 @@ describe("entropic transport", function()
       audit(result, a, b, cost, reg)
       local above = (result.cost - exact.value) / mass
       assert.is_true(above >= -1e-12 * unit and above <= reg * math.log(n * m) + 2e-8 * unit)
+    end
+  end)
+
+  it("is not held back by very light points", function()
+    local rng = em.rng(9)
+    for trial = 1, 100 do
+      local a, b, cost = clouds(rng, rng:integer(2, 40), rng:integer(2, 40))
+      a, b = a ^ 100, b ^ 100
+      assert.is_true(solve { a = a / a:sum(), b = b / b:sum(), cost = cost, reg = 10 ^ (-4 - trial % 4) }.converged)
     end
   end)
 
@@ -181,7 +204,7 @@ describe("forbidden moves", function()
 
   it("are paid for when there is no other way", function()
     for _, reg in ipairs { 0, 0.1 } do
-      near(0.25e25, solve { a = { 0.75, 0.25 }, b = { 0.5, 0.5 }, cost = { { 1, 1e25 }, { 2, 3 } }, reg = reg }.value, 1e12)
+      near(0.25e25, solve { a = { 0.75, 0.25 }, cost = { { 1, 1e25 }, { 2, 3 } }, reg = reg }.value, 1e12)
     end
   end)
 end)

@@ -92,7 +92,8 @@ function ground.require_one(o, names)
     given[#given + 1] = o[name] and name
   end
   if #given ~= 1 then
-    errors.fail("give one of %s; got %s", table.concat(names, ", "), given[1] and table.concat(given, " and ") or "none")
+    local got = given[1] and table.concat(given, " and ") or "none"
+    errors.fail("give one of %s; got %s", table.concat(names, ", "), got)
   end
 end
 

@@ -11,7 +11,7 @@ problem.family {
   name = "barycenter",
   summary = "The barycenter of random normal laws on a line. A point and a draw are masses on `points`. "
     .. "The excess is the squared distance to the true barycenter, less the least that the grid allows.",
-  formula = "f = OT(x, q), with q = N(m, s^2) in d bins, m uniform within shift of 0, s uniform from narrowest to widest",
+  formula = "f = OT(x, q), with q = N(m, s^2) in d bins, m uniform within shift of 0, s uniform in [narrowest, widest]",
   options = {
     { "d", types.integer_in(16, 4096), "the number of grid points", default = 64 },
     { "shift", types.positive, "the largest mean", default = 1 },

@@ -13,9 +13,10 @@ local Transport = solver.class(
   "plan, cost (of the plan, without the entropy), the potentials f and g, reg, and for points on a line moves "
     .. "(the plan as a sparse matrix)",
   function(result)
+    local kind = result.reg > 0 and ("reg = %g"):format(result.reg) or "exact"
     return {
       { "cost", ("%.10g"):format(result.cost) },
-      { "plan", ("%d by %d, %s"):format(#result.f, #result.g, result.reg > 0 and ("reg = %g"):format(result.reg) or "exact") },
+      { "plan", ("%d by %d, %s"):format(#result.f, #result.g, kind) },
     }
   end
 )
@@ -56,7 +57,8 @@ local function marginals(o)
     local size = ground.grid_size(o.grid)
     return masses(o, "a", size, "the grid has %.0f points"), masses(o, "b", size, "the grid has %.0f points")
   end
-  return masses(o, "a", #o.x, "x has %d points"), masses(o, "b", #o.y, o.y == o.x and "x has %d points" or "y has %d points")
+  local owner = o.y == o.x and "x" or "y"
+  return masses(o, "a", #o.x, "x has %d points"), masses(o, "b", #o.y, owner .. " has %d points")
 end
 
 ---@param o table
@@ -66,7 +68,8 @@ end
 local function on_a_line(o, a, b)
   local result, count = core.line_transport(o, a, b, o.x, o.y, o.power or 2)
   result.moves = em.sparse {
-    rows = #a, cols = #b, i = result.from:slice(1, count), j = result.to:slice(1, count), v = result.mass:slice(1, count),
+    rows = #a, cols = #b,
+    i = result.from:slice(1, count), j = result.to:slice(1, count), v = result.mass:slice(1, count),
   }
   result.cost, result.from, result.to, result.mass = result.value, nil, nil, nil
   unformed[result] = function() return result.moves:dense() end
