@@ -49,7 +49,7 @@ for tenth = 1, 9 do
     sizes[i], quantiles[i], lows[i], highs[i], proven[i] = size, at.truth, at.low, at.high, at.bound
   end
 end
-local shares, excess = em.linspace(0.001, 0.999, 500), { y = {}, low = {}, high = {} }
+local shares, excess = em.linspace(0.01, 0.98, 400), { y = {}, low = {}, high = {} }
 for i, share in ipairs(shares) do
   excess.y[i], excess.low[i], excess.high[i] = found:quantile(share)
 end

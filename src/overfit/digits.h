@@ -64,6 +64,11 @@ EM_INLINE void replace_where(size_t digits, em_bits when, em_bits *number, const
         number[p] = em_choose(when, other[p], number[p]);
 }
 
+EM_INLINE void lower_to(size_t digits, em_bits *number, const em_bits *other)
+{
+    replace_where(digits, is_less(digits, other, number), number, other);
+}
+
 /* Adds eight rows to the three lowest digits, and returns the carry into the fourth. */
 EM_INLINE em_bits add_eight(em_bits *sum, const uint64_t *table, const uint32_t *offsets)
 {

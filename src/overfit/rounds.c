@@ -95,12 +95,10 @@ static em_status start(em_context *ctx, feeder *self)
     /* An odd number of cache lines, so that the rows spread over all sets of the cache. */
     round->stride = em_round_size(round->tally->class) / EM_BLOCK | LINE_WORDS;
     /* The last column of a tile, and the centre, may run over its limits. */
-    round->tile =
-        (em_tile){.steps = EM_NEW(ctx, em_step, TILE_STEPS + 2),
-                  .offsets = EM_NEW(ctx, uint32_t, TILE_OFFSETS + 2 * objects + 64),
-                  .partial_sums = em_alloc(ctx, TILE_OFFSETS / EM_PASS_ROWS * EM_MOST_DIGITS, 64),
-                  .most_steps = TILE_STEPS,
-                  .most_offsets = TILE_OFFSETS};
+    round->tile = (em_tile){.steps = EM_NEW(ctx, em_step, TILE_STEPS + 2),
+                            .offsets = EM_NEW(ctx, uint32_t, TILE_OFFSETS + 2 * objects + 64),
+                            .most_steps = TILE_STEPS,
+                            .most_offsets = TILE_OFFSETS};
     round->byte_offsets = em_alloc(ctx, 256, sizeof *round->byte_offsets);
     self->words = EM_NEW(ctx, uint64_t, objects);
     if (!em_draws_bits(&self->survey->sampling))

@@ -7,12 +7,7 @@
 
 #include "overfit/tally.h"
 
-enum {
-    EM_MOST_DIGITS = 32,
-    EM_STEP_GROUP = 8,
-    EM_CACHED_ROWS = 448, /* of the table, in the first cache */
-    EM_PASS_ROWS = 64     /* the fewest that make a pass over a step worthwhile */
-};
+enum { EM_MOST_DIGITS = 32, EM_STEP_GROUP = 8 };
 
 /* Sums one column: a known sum, plus some rows of the table, minus a constant. */
 typedef struct {
@@ -27,9 +22,7 @@ typedef struct {
     em_step *steps;
     uint32_t *offsets; /* of their rows in the table, in words */
     size_t step_count, most_steps, most_offsets;
-    size_t first, end;      /* places in the sequence of columns */
-    size_t passes;          /* over the steps, each adding the rows of one stretch of the table */
-    uint64_t *partial_sums; /* of each step, between passes */
+    size_t first, end; /* places in the sequence of columns */
 } em_tile;
 
 typedef struct {

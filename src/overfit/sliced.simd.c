@@ -23,32 +23,6 @@ static void update_tag(const em_round *round, size_t column, em_bits better, em_
         add_carry(digits, tag, 0, ~worse);
 }
 
-/* A step lists its rows in order, so equal shares of all lists cover about the same rows. */
-EM_INLINE size_t rows_before(const em_step *step, size_t pass, size_t passes)
-{
-    return step->rows / 16 * (pass * 65536 / passes) / 65536 * 16;
-}
-
-/* Every pass but the last. */
-EM_INLINE void start_sums(const em_tile *tile, const uint64_t *table, size_t digits)
-{
-    for (size_t pass = 0; pass + 1 < tile->passes; pass++) {
-        const uint32_t *offsets = tile->offsets;
-        em_bits *partial = (em_bits *)tile->partial_sums, sum[EM_MOST_DIGITS];
-        for (const em_step *step = tile->steps, *end = step + tile->step_count; step < end;
-             offsets += step++->rows, partial += digits) {
-            size_t done = rows_before(step, pass, tile->passes);
-            if (pass == 0)
-                set_constant(digits, sum, step->constant);
-            else
-                copy_number(digits, sum, partial);
-            add_rows(digits, sum, table, offsets + done,
-                     rows_before(step, pass + 1, tile->passes) - done);
-            copy_number(digits, partial, sum);
-        }
-    }
-}
-
 /* The usual enumeration: sums below 16, level by level, and only the least of each. The steps are
  * so short that it pays to tabulate their starts and to keep the least in registers. */
 static void run_short_tile(const em_round *round, size_t part)
@@ -70,12 +44,19 @@ static void run_short_tile(const em_round *round, size_t part)
     }
     while (step < end) {
         size_t slot = step->slot;
+        /* Two minima take turns, so that a step need not wait for the comparison before it. */
+        em_bits resting[DIGITS], updated[DIGITS];
         copy_number(DIGITS, least, slots + slot * DIGITS);
+        copy_number(DIGITS, resting, least);
         for (; step < end && step->slot == slot; offsets += step++->rows) {
             copy_number(DIGITS, sum, starts[step->constant % VALUES]);
             add_rows(DIGITS, sum, table, offsets, step->rows);
-            replace_where(DIGITS, is_less(DIGITS, sum, least), least, sum);
+            copy_number(DIGITS, updated, least);
+            lower_to(DIGITS, updated, sum);
+            copy_number(DIGITS, least, resting);
+            copy_number(DIGITS, resting, updated);
         }
+        lower_to(DIGITS, least, resting);
         copy_number(DIGITS, slots + slot * DIGITS, least);
     }
 }
@@ -84,27 +65,16 @@ EM_INLINE void run_tile(const em_round *round, size_t part, size_t digits, size_
 {
     size_t levels = round->tally->class->levels, slot_size = round->slot_size;
     bool suprema = round->tally->suprema, tagged = em_needs_tags(round->tally);
-    size_t passes = depth > 1 ? 1 : round->tile.passes;
     em_bits *slots = slots_of(round, part), *saved = slots + (levels + EM_LATEST_SLOT) * slot_size;
     const em_bits *center = slots + (levels + EM_CENTER_SLOT) * slot_size;
     const uint64_t *lowest = round->table[0] + part * EM_WIDTH;
     const uint32_t *offsets = round->tile.offsets;
     em_bits sum[EM_MOST_DIGITS], latest[EM_MOST_DIGITS];
-    const em_bits *partial = (const em_bits *)round->tile.partial_sums;
-    if (passes > 1)
-        start_sums(&round->tile, lowest, digits);
     copy_number(digits, latest, saved);
     for (const em_step *step = round->tile.steps, *end = step + round->tile.step_count; step < end;
          offsets += step++->rows) {
-        size_t done = 0;
-        if (passes > 1) {
-            done = rows_before(step, passes - 1, passes);
-            copy_number(digits, sum, partial);
-            partial += digits;
-        } else {
-            set_constant(digits, sum, step->constant * (((uint64_t)1 << depth) - 1));
-        }
-        add_rows(digits, sum, lowest, offsets + done, step->rows - done);
+        set_constant(digits, sum, step->constant * (((uint64_t)1 << depth) - 1));
+        add_rows(digits, sum, lowest, offsets, step->rows);
         for (size_t q = 1; q < depth; q++) {
             em_bits more[EM_MOST_DIGITS + 1], carry = {0};
             set_constant(digits, more, 0);
@@ -204,8 +174,7 @@ EM_INLINE void count_part(const em_round *round, size_t part, size_t digits, em_
         valid[k] = em_low_bits((int64_t)round->samples - (int64_t)(part * PART + 64 * k));
     set_constant(digits, best, UINT64_MAX);
     for (size_t level = 0; level < levels; level++) {
-        const em_bits *least = slots + level * round->slot_size;
-        replace_where(digits, is_less(digits, least, best), best, least);
+        lower_to(digits, best, slots + level * round->slot_size);
     }
     em_bits open = valid;
     int64_t largest = ((int64_t)1 << digits) - 1; /* no sum reaches it */
@@ -218,7 +187,8 @@ EM_INLINE void count_part(const em_round *round, size_t part, size_t digits, em_
         any |= over;
         overfits |= won & over;
         open &= ~won;
-        tally->chosen[level] += count_set(won);
+        if (em_which(won != 0))
+            tally->chosen[level] += count_set(won);
     }
     tally->weight += count_set(valid);
     tally->overfits += count_set(overfits);

@@ -62,10 +62,6 @@ static void decode_tile(em_round *round, size_t first)
     } while (++place < class->columns && tile->step_count < tile->most_steps &&
              out < tile->offsets + tile->most_offsets);
     tile->end = place;
-    size_t listed = (size_t)(out - tile->offsets), stretches = class->objects / EM_CACHED_ROWS + 1;
-    size_t worthwhile = (listed < tile->most_offsets ? listed : tile->most_offsets) /
-                        (tile->step_count * EM_PASS_ROWS);
-    tile->passes = worthwhile == 0 ? 1 : worthwhile < stretches ? worthwhile : stretches;
 }
 
 const em_tiling_kernels EM_KERNELS(em_tiling) = {decode_tile};
