@@ -1,5 +1,5 @@
 -- What picking the best model on a validation set costs: file= a CSV of losses, a column for each model.
-local o = em.params { file = "", drop = { "" }, train = 0, eps = 0.02, eta = 0.05, splits = 20000 }
+local o = em.params { file = "", drop = { "" }, totals = "", train = 0, eps = 0.02, eta = 0.05, splits = 20000 }
 
 -- With no file, the models are rules that call a tumour malignant if one feature is in its top 40%.
 local function example()
@@ -11,20 +11,20 @@ local function example()
   return em.frame(losses, features)
 end
 
-local sheet = o.file == "" and example() or em.read.csv(o.file)
+local sheet = o.file == "" and example() or em.read.csv(o.file, { totals = o.totals ~= "" and o.totals or nil })
 local dropped, models = {}, {}
 for _, name in ipairs(o.drop) do
   dropped[name] = name ~= "" and sheet:column(name)
 end
-for j, name in ipairs(sheet:names()) do
-  if j == 1 and type(sheet:column(name)) == "table" then
-    print(("The first column, '%s', is text, so it is taken to name the objects."):format(name))
+for _, name in ipairs(sheet:names()) do
+  if type(sheet:column(name)) == "table" then
+    print(("Column '%s' is text, not losses, so it is left out."):format(name))
   elseif not dropped[name] then
     models[#models + 1] = name
   end
 end
 
-local losses = #models > 0 and sheet:select(models) or error("no column of losses is left", 0)
+local losses = #models > 0 and sheet:select(models) or error("the file has no column of numbers left", 0)
 local train = o.train ~= 0 and o.train or nil
 local ok, found = pcall(em.overfit.analyze, { losses = losses, train = train, eps = o.eps, splits = o.splits })
 if not ok then

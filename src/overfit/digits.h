@@ -69,15 +69,20 @@ EM_INLINE void lower_to(size_t digits, em_bits *number, const em_bits *other)
     replace_where(digits, is_less(digits, other, number), number, other);
 }
 
-/* Adds eight rows to the three lowest digits, and returns the carry into the fourth. */
-EM_INLINE em_bits add_eight(em_bits *sum, const uint64_t *table, const uint32_t *offsets)
+/* These two add rows to the lowest digits, and return the carry out of them. */
+EM_INLINE em_bits add_four(em_bits *sum, const uint64_t *table, const uint32_t *offsets)
 {
-    em_bits twos[4];
-    EACH_DIGIT (i, 0, 4)
+    em_bits twos[2];
+    EACH_DIGIT (i, 0, 2)
         twos[i] = full_add(&sum[0], *(const em_bits *)(table + offsets[2 * i]),
                            *(const em_bits *)(table + offsets[2 * i + 1]));
-    em_bits fours = full_add(&sum[1], twos[0], twos[1]);
-    return full_add(&sum[2], fours, full_add(&sum[1], twos[2], twos[3]));
+    return full_add(&sum[1], twos[0], twos[1]);
+}
+
+EM_INLINE em_bits add_eight(em_bits *sum, const uint64_t *table, const uint32_t *offsets)
+{
+    em_bits fours = add_four(sum, table, offsets);
+    return full_add(&sum[2], fours, add_four(sum, table, offsets + 4));
 }
 
 EM_INLINE void add_rows(size_t digits, em_bits *sum, const uint64_t *table, const uint32_t *offsets,
@@ -87,8 +92,10 @@ EM_INLINE void add_rows(size_t digits, em_bits *sum, const uint64_t *table, cons
         em_bits eights = add_eight(sum, table, offsets);
         add_carry(digits, sum, 4, full_add(&sum[3], eights, add_eight(sum, table, offsets + 8)));
     }
-    if (count > 0)
+    if (count & 8)
         add_carry(digits, sum, 3, add_eight(sum, table, offsets));
+    if (count & 4)
+        add_carry(digits, sum, 2, add_four(sum, table, offsets + (count & 8)));
 }
 
 EM_INLINE double count_set(em_bits bits)

@@ -7,7 +7,7 @@
 
 #include "overfit/tally.h"
 
-enum { EM_MOST_DIGITS = 32, EM_STEP_GROUP = 8 };
+enum { EM_MOST_DIGITS = 32, EM_STEP_GROUP = 4 };
 
 /* Sums one column: a known sum, plus some rows of the table, minus a constant. */
 typedef struct {

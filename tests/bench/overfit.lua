@@ -1,4 +1,6 @@
 -- The probability of overfitting, the full analysis and the localised bound, from a float64 matrix.
+local em = require "ermine"
+
 local overfit = em.overfit
 
 -- Noisy copies of one hyperplane, on ten features with noisy labels.

@@ -1,3 +1,4 @@
+local em = require "ermine"
 local support = require "support"
 
 local near, raises, with, overfit = support.near, support.raises, support.with, em.overfit
@@ -162,6 +163,18 @@ describe("bounds from the training sample", function()
       failures = failures + (failed and 1 or 0)
     end
     assert.is_true(failures <= 20)
+  end)
+end)
+
+describe("the script model_selection", function()
+  it("reads a spreadsheet's CSV, and names a column that holds no losses", function()
+    local folder <close> = support.scratch_folder()
+    local path = folder.path .. "/losses.csv"
+    local text = "id;ridge;name;forest\r\n7;0,5;a;0,25\r\n8;0;b;0,5\r\n9;1;c;0\r\n"
+    assert(io.open(path, "w")):write(text):close()
+    local output = support.run { "--out", folder.path, "model_selection", "file=" .. path, "drop=id", "splits=64" }
+    assert.matches("is 'forest', with mean loss 0.25", output, 1, true)
+    assert.matches("column 'id' is 9", select(2, support.run { "model_selection", "file=" .. path }), 1, true)
   end)
 end)
 

@@ -1,3 +1,4 @@
+local em = require "ermine"
 local support = require "support"
 
 local near, raises, with, overfit = support.near, support.raises, support.with, em.overfit
