@@ -25,8 +25,10 @@ static em_status take_turns(em_game *game)
         memcpy(z, game->bracket.best, game->bracket.size * sizeof *z);
         monitor->method = "pdhg";
         EM_TRY(em_game_pdhg(&(em_stage){game, game, target, steps}, z));
-        if (em_monitor_gap(monitor) > 0.01 * before)
+        if (em_monitor_gap(monitor) > 0.01 * before) {
+            EM_TRY(em_saddle_newton(&saddle));
             EM_TRY(em_saddle_level(&saddle));
+        }
         monitor->stalled = em_monitor_follow(&progress, monitor, steps) && progress.stalled;
         steps *= 2;
     }

@@ -113,6 +113,7 @@ static em_status run_method(const em_saddle *saddle, em_saddle_method method, co
                                       blocks[EM_Y].mirror.prox == EM_PROX_ENTROPY))
         EM_TRY(em_saddle_mirror_prox(saddle, blocks, options));
     em_monitor_switch(monitor, monitor->method);
+    EM_TRY(em_saddle_newton(saddle));
     return em_saddle_level(saddle);
 }
 

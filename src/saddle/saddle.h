@@ -63,6 +63,10 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
 em_status em_saddle_reply(const em_saddle *saddle, em_side side, double accuracy, double *z,
                           double *error);
 
+/* Newton steps from the best pair, for a smooth f however ill-conditioned. Does nothing if the
+ * monitor is done or the problem is large. */
+em_status em_saddle_newton(const em_saddle *saddle);
+
 /* Minimises each side's worst case in turn, by the level method, which neither kinks nor
  * ill-conditioning slow. Does nothing if the monitor is done. */
 em_status em_saddle_level(const em_saddle *saddle);

@@ -43,12 +43,14 @@ local function blotto()
   return { A = em.array(A) }
 end
 
-local function kernel()
-  local places, A = em.linspace(0, 60, 600), {}
-  for i = 1, #places do
-    A[i] = em.exp(-(places - places[i]) ^ 2):totable()
+-- The silent duel: each fires once, and hits with a chance equal to the time waited.
+local function duel()
+  local times, A = em.linspace(0, 1, 600), {}
+  for i = 1, #times do
+    local own = times[i]
+    A[i] = times - own + own * times * (em.lt(times, own) - em.gt(times, own))
   end
-  return { A = em.array(A) }
+  return { A = em.vstack(A) }
 end
 
 local function case(name, target, inputs)
@@ -73,7 +75,7 @@ return {
   case("wide_50x5000", 2, uniform(50, 5000)),
   case("tall_2000x300", 2, uniform(2000, 300)),
   case("blotto_816x1140", 2, blotto),
-  case("kernel_600", 2, kernel),
+  case("duel_600", 2, duel),
   case("sparse_2000", 3, sparse(2000, 20)),
   case("sparse_2000_thin", 2, sparse(2000, 5)),
 }

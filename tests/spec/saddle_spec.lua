@@ -57,6 +57,15 @@ describe("em.saddle.solve", function()
     assert.matches("plain Lua", branching.note)
   end)
 
+  it("certifies an ill-conditioned function", function()
+    local weights = em.geomspace(1, 1e-6, 30)
+    local result = em.saddle.solve {
+      f = function(x, y) return weights:dot((x - 0.1) ^ 2 + 2 * x * y - y ^ 2) end,
+      x_domain = BALL, y_domain = BALL, d = 30,
+    }
+    assert_brackets(0.005 * weights:sum(), result, 1e-7)
+  end)
+
   it("takes the user's gradient, and checks it", function()
     local o = { f = quadratic, x_domain = BALL, y_domain = BALL, d = 2 }
     o.gradient = function(x, y) return 2 * (x - 0.5) + 2 * y, 2 * x - 2 * y end
