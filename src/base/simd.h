@@ -45,6 +45,7 @@ typedef uint64_t em_bits __attribute__((vector_size(8 * EM_WIDTH), may_alias));
 /* One coordinate of a bundle (cpu.h): `x[i][v]` inside EM_EACH_PART (v). */
 enum { EM_PARTS = EM_LANES / EM_WIDTH };
 typedef em_vec em_lanes[EM_PARTS];
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): v is being declared */
 #define EM_EACH_PART(v) _Pragma("GCC unroll 4") for (int v = 0; (v) < EM_PARTS; (v)++)
 
 EM_INLINE em_vec em_splat(double value)
