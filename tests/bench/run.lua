@@ -11,6 +11,7 @@
 --   tolerance  the two scores (numbers or lists) must agree to this share of their largest entry; or
 --   agree      function(ours, theirs, inputs) says whether they do
 --   limit      in place of a peer: `run` returns the seconds that it measured, which should not exceed this
+--   figure     in place of `run` and a peer: measures a number in `unit`, with an optional `most` or `least`
 -- The peer's time is that of its fastest engine that agrees. Without `tolerance` or `agree`, all count.
 package.path = "tests/?.lua;" .. package.path
 local core = require "ermine.core"
@@ -93,6 +94,14 @@ end
 
 -- Prints the case's row, and returns whether the sides agreed.
 local function compare(topic, case)
+  if case.figure then
+    local figure = case.figure()
+    local target = case.most and "under " .. case.most or case.least and "over " .. case.least or ""
+    local met = figure <= (case.most or math.huge) and figure >= (case.least or -math.huge)
+    print(("| %s/%s | %.3g %s | | | | %s%s |"):format(
+      topic, case.name, figure, case.unit, target, met and "" or " (missed)"))
+    return true
+  end
   local inputs = type(case.inputs) == "function" and case.inputs() or case.inputs or {}
   local seconds, score = time_ours(case, inputs)
   if case.limit then

@@ -44,7 +44,8 @@ describe("an installed copy", function()
   end
 
   it("ships the MPI module where the executable looks for it", function()
-    succeed(support.command { "cmp", support.ermine .. "-mpi.so", prefix .. "/bin/../lib/ermine/ermine-mpi.so" })
+    local words = { "-e", "print(require('ermine.runner').jobs())", ranks = 3, ermine = prefix .. "/bin/ermine" }
+    assert.equal("3\n", succeed("cd / && " .. require("runs").command(words)))
   end)
 
   it("has every function in the reference and the annotations", function()
