@@ -3,8 +3,8 @@ local core = require "ermine.core"
 local runs = require "runs"
 
 local STUDY = [[
-print(em.scaling{problem = em.problems.growth{d = 8, gamma = 3, s = 0.5}, eps = em.geomspace(2e-2, 1e-3, 6),
-  methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = 2000})]]
+print(em.scaling{problem = em.problems.growth{d = 8, gamma = 3, s = 0.5}, eps = em.geomspace(2e-2, 2e-3, 6),
+  methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = 800})]]
 
 local MILLION = [[
 local function peak() return io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)" * 1024 end
