@@ -23,7 +23,7 @@ end
 ---@return em.Type
 function types.number_where(description, accepts)
   return types.new(description, "number", function(value)
-    return type(value) == "number" and accepts(value) and value + 0.0 or nil
+    return type(value) == "number" and accepts(value + 0.0) and value + 0.0 or nil
   end)
 end
 

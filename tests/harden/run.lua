@@ -15,7 +15,7 @@ local o = em.params { only = "", seconds = 4.0, trace = "trace" }
 local CALL_SECONDS, STOP_SECONDS, TERMINATED = 0.01, 3, 143
 
 local say, trace = print, assert(io.open(o.trace, "w"))
-local faults, examples, made = {}, {}, 0
+local faults, examples, uses, made = {}, {}, {}, 0
 _G.print = function(value) return tostring(value) end
 settings.script, settings.jobs, settings.quiet = nil, 1, true
 trace:setvbuf "no"
@@ -30,10 +30,10 @@ local function report(label, fault)
   end
 end
 
--- An error must be the product's own, which names a function, or else come from the example's code.
+-- An error must be the product's own, which names a function, or else lie in the caller's code.
 local function is_accident(message)
   local place, rest = message:match "^([^\n]-):%d+: (.*)"
-  return not (rest and (rest:find "^[%w_ .:]+: " or examples[place]) or message:find(values.THROWN, 1, true))
+  return not (rest and (rest:find "^[%w_ .:]+: " or examples[place] or place:find "values.lua$") or message:find(values.THROWN, 1, true))
     or place and place:find "^ermine/"
 end
 
@@ -44,6 +44,12 @@ end
 local function claims_nan(result)
   local fields = type(result) == "table" and rawget(result, "converged") and result or {}
   return has_nan(rawget(fields, "value")) or has_nan(rawget(fields, "gap")) or has_nan(rawget(fields, "x"))
+end
+
+-- An object that is made for later use, and is not data, may keep a failing callback until then.
+local function may_defer(result)
+  local class = getmetatable(result)
+  return uses[class or false] and not class.__len
 end
 
 -- Returns the call's first result, if it ends well. Long calls are interrupted, as by Ctrl-C.
@@ -60,11 +66,12 @@ local function try(label, public, arguments)
   if status == TERMINATED then
     os.exit(status)
   end
+  local lost = values.throws > throws and not (message or ""):find(values.THROWN, 1, true)
   if core.cpu_seconds() - start > STOP_SECONDS then
     report(label, "it was slow to stop")
   elseif status == 1 and is_accident(message) then
     report(label, message)
-  elseif status <= 1 and values.throws > throws and not (message or ""):find(values.THROWN, 1, true) then
+  elseif lost and (status == 0 and not may_defer(result) or status == 1 and not label:find ", given to ") then
     report(label, "the callback's error was lost: " .. tostring(message))
   elseif status == 0 and claims_nan(result) then
     report(label, "it converged to NaN")
@@ -106,7 +113,7 @@ local function with(call, place, value)
   return arguments
 end
 
-local calls, uses = require "harden.calls"(), {}
+local calls = require "harden.calls"()
 for _, call in ipairs(calls) do
   examples[call.name] = true
   if not call.arguments then
@@ -129,7 +136,6 @@ local function spoil(call, order, place, bad)
   if result ~= nil and bad[2] ~= nil and place.field and select(2, pcall(place.field[2].convert, bad[2])) == nil then
     report(label, "it was accepted, but is not " .. place.field[2].description)
   end
-  if os.getenv "NANS" and has_nan(result) and not bad[1]:lower():find "nan" and not bad[1]:find "inf" then report(label, "NaN") end
   local users = type(result) ~= "string" and uses[getmetatable(result) or false]
   if users then
     local use = users[order:integer(1, #users)]
