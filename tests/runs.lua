@@ -58,11 +58,16 @@ function runs.folder(files)
   return folder
 end
 
--- Lua for the head of a script: `spin(seconds)`, `kill(signal, pid)`, and `host`, the script's process.
+-- Lua for the head of a script: `spin(seconds)`, `kill(signal, pid)`, `host` (the script's process), and
+-- `await(rows)`, which returns once another process finds so many in the journal j.
 runs.PRELUDE = [[
 local function pid() local file <close> = io.open "/proc/self/stat" return file:read "n" end
 local function spin(seconds) local stop = em.clock() + seconds repeat until em.clock() > stop end
 local function kill(signal, victim) io.popen(("kill -%s %d"):format(signal, victim)) spin(10) end
+local function await(rows)
+  local code = "repeat os.execute 'sleep 0.02' until #em.read.journal 'j' >= " .. rows
+  return rows == 0 or assert(os.execute(("timeout 30 %q -e %q"):format(arg[-1], code)))
+end
 local host = pid()
 ]]
 

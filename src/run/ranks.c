@@ -187,15 +187,17 @@ static em_status look_for_reply(em_context *ctx, em_ranks *ranks, reply *found, 
 
 static em_status await_reply(em_context *ctx, em_ranks *ranks, reply *found, int64_t *done)
 {
-    for (double start = em_clock(), now = start; now - start < CLAIM_SECONDS; now = em_clock()) {
+    const double start = em_clock();
+    while (em_clock() - start < CLAIM_SECONDS) {
         EM_TRY(em_poll(ctx));
         EM_TRY(look_for_reply(ctx, ranks, found, done));
         if (found->verdict || found->tasks.first <= found->tasks.last)
             break;
-        if (now - ranks->asked_at < SPIN_SECONDS)
+        double waited = em_clock() - ranks->asked_at;
+        if (waited < SPIN_SECONDS)
             sched_yield();
         else
-            usleep((useconds_t)(1e6 * rest_after(now - ranks->asked_at)));
+            usleep((useconds_t)(1e6 * rest_after(waited)));
     }
     return EM_OK;
 }

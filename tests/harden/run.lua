@@ -33,8 +33,8 @@ end
 -- An error must be the product's own, which names a function, or else lie in the caller's code.
 local function is_accident(message)
   local place, rest = message:match "^([^\n]-):%d+: (.*)"
-  return not (rest and (rest:find "^[%w_ .:]+: " or examples[place] or place:find "values.lua$") or message:find(values.THROWN, 1, true))
-    or place and place:find "^ermine/"
+  local is_ours = rest and (rest:find "^[%w_ .:]+: " or examples[place] or place:find "values.lua$")
+  return not (is_ours or message:find(values.THROWN, 1, true)) or place and place:find "^ermine/"
 end
 
 local function has_nan(value)

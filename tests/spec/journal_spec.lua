@@ -25,16 +25,16 @@ local function expect(folder, words, status, text)
   return output
 end
 
--- Row `at` does what the variable TROUBLE holds, once the rows before it have had time to be saved.
+-- Row `at` does what the variable TROUBLE holds, once the journal holds `saved` rows.
 local SWEEP = runs.PRELUDE .. [[
-local o = em.params{at = 4, wait = 0.0}
+local o = em.params{at = 4, saved = 0}
 print(em.sweep{trials = 6, run = function(_, rng, trial)
   io.open("log", "a"):write(trial, "\n"):close()
   if trial == o.at and os.getenv "TROUBLE" then
-    spin(o.wait)
+    await(o.saved)
     load(os.getenv "TROUBLE", "", "t", {kill = kill, host = host, pid = pid, error = error, os = os})()
   end
-  return {x = rng:normal() + (os.getenv "SHIFT" or 0), seconds = 1}
+  return {x = rng:normal()}
 end})
 ]]
 
@@ -51,37 +51,36 @@ describe("a journalled run", function()
     while kills < KILLS do
       os.remove(folder.path .. "/j")
       os.remove(folder.path .. "/swept.csv")
-      local saved, limit, output, status = 0, 0.15, nil, nil
+      local saved, limit = 0, 0.15
       repeat
         local words = { "--journal=j", "--jobs=" .. moments:integer(1, 3), "s.lua", "rows=" .. ROWS, "pause=" .. PAUSE }
         words.before = kills < KILLS and ("timeout --foreground -s KILL %f"):format(limit * moments:uniform()) or nil
         os.remove(folder.path .. "/log")
-        local messages
-        output, messages, status = folder:run(words)
+        local output, messages, status = folder:run(words)
         assert.is_true(status == 0 or status == 137 or status == 124, messages)
         -- The first row runs twice, and a resumed sweep checks one row.
         assert.is_true(lines(folder:read "log") <= ROWS - saved + 2)
         local now = folder:read "j" and swept_rows(folder) or 0
         assert.is_true(now >= saved)
         saved, limit, kills = now, limit * 1.3, kills + (status == 0 and 0 or 1)
+        assert.is_true(status ~= 0 or output == expected, output)
       until status == 0
-      assert.equal(expected, output)
       assert.equal(table_expected, folder:read "swept.csv")
     end
   end)
 
   for _, case in ipairs {
-    { "SIGKILL during a long task", "kill('KILL', host)", 1, 137, wait = 0.5 },
+    { "SIGKILL during a long task", "kill('KILL', host)", 1, 137, saved = 3 },
     { "SIGTERM", "kill('TERM', host)", 1, 143 },
     { "Ctrl-C", "kill('INT', host)", 1, 130 },
     { "an error", "error 'oops'", 1, 1, message = "oops" },
     { "os.exit", "os.exit(5)", 1, 5 },
-    { "a worker's death", "kill('KILL', pid())", 2, 1, wait = 0.2, message = "a worker died in task 4 of 6" },
+    { "a worker's death", "kill('KILL', pid())", 2, 1, saved = 5, message = "a worker died in task 4 of 6" },
   } do
     it("keeps finished work after " .. case[1], function()
       local folder <close> = runs.folder { ["s.lua"] = SWEEP }
       local expected = folder:run { "s.lua" }
-      local words = { "--journal=j", "--jobs=" .. case[3], "s.lua", "wait=" .. (case.wait or 0) }
+      local words = { "--journal=j", "--jobs=" .. case[3], "s.lua", "saved=" .. (case.saved or 0) }
       words.before = trouble(case[2])
       local _, messages, status = folder:run(words)
       assert.matches(case.message or "", messages, 1, true)
@@ -100,7 +99,7 @@ describe("a journalled run", function()
       .. runs.command { "-e", "print(#em.read.journal 'j')" } .. " >seen; echo $PPID >worker"
     local folder <close> = runs.folder { ["s.lua"] = SWEEP }
     local before = trouble(("os.execute(%q) kill('KILL', host)"):format(inner))
-    folder:run { "--journal=j", "--jobs=2", "s.lua", "at=1", "wait=0.5", before = before }
+    folder:run { "--journal=j", "--jobs=2", "s.lua", "at=1", "saved=5", before = before }
     assert.matches("in use by another run", folder:read "second")
     assert.equal("5\n", folder:read "seen")
     local stat <close> = io.open(("/proc/%d/stat"):format(folder:read "worker"))
@@ -176,7 +175,7 @@ describe("a journal is refused, untouched,", function()
       ["a,b\n1,2\n"] = "j is not an ermine journal",
       [patched(69, "X")] = "j is not an ermine journal",
       [patched(64, "\2")] = "has format 2 and needs a newer ermine",
-      [patched(good:find "seconds", "S")] = "it is damaged",
+      [patched(good:find "the script", "S")] = "it is damaged",
       [good:sub(1, 5000)] = "malformed",
     } do
       folder:write("j", text)
@@ -191,7 +190,8 @@ describe("em.read.journal", function()
     local folder <close> = runs.folder { ["s.lua"] = [[
       local grid = {a = {1, 2, 3}, b = {"u", "v"}}
       em.write.csv("sweep.csv", em.sweep{grid = grid, trials = 3000, run = function(_, rng) return rng:normal() end})
-      em.write.npy("trials.npy", em.trials{problem = em.problems.growth(), method = em.online.sgd(), n = 9, trials = 11})
+      em.write.npy("trials.npy", em.trials{problem = em.problems.growth(), method = em.online.sgd(),
+        n = 9, trials = 11})
     ]] }
     expect(folder, { "--journal=j", "s.lua" }, 0, "")
     local swept, seen = em.read.csv(folder.path .. "/sweep.csv"), finished(folder)

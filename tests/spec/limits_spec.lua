@@ -2,7 +2,8 @@ local em = require "ermine"
 local runs = require "runs"
 
 local function npy(shape)
-  return "\x93NUMPY\1\0" .. string.pack("<s2", ("{'descr': '<f8', 'fortran_order': False, 'shape': %s}\n"):format(shape))
+  local header = ("{'descr': '<f8', 'fortran_order': False, 'shape': %s}\n"):format(shape)
+  return "\x93NUMPY\1\0" .. string.pack("<s2", header)
 end
 
 describe("past a limit", function()
@@ -73,7 +74,8 @@ describe("text in a table", function()
     local texts = random_texts()
     local path = em.write.csv(folder.path .. "/t.csv", em.frame { ["=name"] = texts })
     assert.same(texts, em.read.csv(path, { header = true, separator = "," })["=name"])
-    local unquoted = folder:read("t.csv"):gsub('"[^"]*"', function(text) return text:match '^" *([=+@\t\r-])' or "q" end)
+    local written = folder:read "t.csv"
+    local unquoted = written:gsub('"[^"]*"', function(text) return text:match '^" *([=+@\t\r-])' or "q" end)
     assert.is_nil(("\n" .. unquoted):match "\n *[=+@\t\r-][^\n]*")
   end)
 

@@ -30,14 +30,14 @@ describe("under mpirun", function()
   it("a journal moves between ranks and workers, and survives a killed rank", function()
     local folder <close> = runs.folder { input = "1", ["s.lua"] = runs.PRELUDE .. [[
       print(em.sweep{trials = 12, run = function(_, rng, trial)
-        if tostring(trial) == os.getenv "FATAL" then spin(0.5) kill("KILL", pid()) end
+        if tostring(trial) == os.getenv "FATAL" then await(11) kill("KILL", pid()) end
         return rng:normal() + (trial == 2 and io.lines("input", "n")() or 0)
       end})]] }
     local expected = folder:run { "s.lua" }
     local _, _, status = folder:run { "--journal=j", "s.lua", ranks = 3, before = "FATAL=5 timeout 60" }
     assert.not_equal(0, status)
     local kept = #em.read.journal(folder.path .. "/j")
-    assert.is_true(kept >= 9 and kept < 12, kept)
+    assert.equal(11, kept)
     assert.equal(expected, (folder:run { "--journal=j", "s.lua", ranks = 2 }))
     assert.equal(expected, (folder:run { "--journal=j", "--jobs=3", "s.lua", before = "FATAL=5" }))
     folder:write("input", "2")
