@@ -50,10 +50,12 @@ Evaluation.__index = Evaluation
 ---@return em.Evaluation
 function evaluation.sample(problem, seed, size)
   seed = path.mix(seed, -1) >> 11
-  local kept = problem.evaluations
+  -- What tasks leave behind differs from process to process, and must not decide which maps the script runs.
+  local slot = path.task() == 0 and "evaluations" or "task_evaluations"
+  local kept = problem[slot]
   if not kept or kept.seed ~= seed then
     kept = { seed = seed }
-    problem.evaluations = kept
+    problem[slot] = kept
   end
   kept[size] = kept[size] or setmetatable(
     { problem = problem, seed = seed, size = size, length = size // (BLOCKS * core.LANES) }, Evaluation)

@@ -44,6 +44,7 @@ local types = require "ermine.types"
 ---@field current (fun(): em.Problem)? of a user's problem: its version for the captured values of this moment
 ---@field prepare fun(self: em.Problem)? of such a version: finds what scoring needs
 ---@field evaluations table? what problems/evaluation.lua keeps
+---@field task_evaluations table? the same, within tasks
 ---@field doubts integer? grows when a plain function may have changed on draws that were not tried
 ---@field traced boolean?
 ---@field notes string[]? why it is not `traced`

@@ -36,7 +36,7 @@ function Ranks:mute(muted)
 end
 
 ---Runs this rank's share of the tasks, and returns when every rank has.
----@param job em.Job
+---@param job em.Job|table with a count of 0, only `signature` and `finished` are needed
 function Ranks:work(job)
   local failure, deadline = nil, math.huge
   self.link:begin(job)
@@ -90,7 +90,7 @@ end
 ---@return any ...
 function Ranks:once(purpose, action, ...)
   local outcome <close> = core.ledger()
-  self:work({ count = 0, signature = core.digest(purpose), finished = outcome } --[[@as em.Job]])
+  self:work { count = 0, signature = core.digest(purpose), finished = outcome }
   if self.rank == 0 then
     outcome:append(1, table.pack(pcall(action, ...)))
   end
