@@ -4,7 +4,7 @@ local runs = require "runs"
 
 local STUDY = [[
 print(em.scaling{problem = em.problems.growth{d = 8, gamma = 3, s = 0.5}, eps = em.geomspace(2e-2, 2e-3, 6),
-  methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = 800})]]
+  methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = 4000})]]
 
 local MILLION = [[
 local function peak() return io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)" * 1024 end
@@ -35,7 +35,7 @@ end
 -- The best wall times of two commands, which take turns.
 local function race(first, second)
   local best = { math.huge, math.huge }
-  for _ = 1, 5 do
+  for _ = 1, 3 do
     for side, words in ipairs { first, second } do
       local start = core.clock()
       printed(words)
