@@ -44,7 +44,7 @@ end
 describe("em.problem", function()
   local stderr, said = io.stderr, {}
   before_each(function()
-    said = {}
+    said, settings.jobs = {}, 1
     io.stderr = { write = function(_, ...) said[#said + 1] = table.concat { ... } end } -- luacheck: ignore
   end)
   after_each(function() io.stderr = stderr end) -- luacheck: ignore
@@ -148,6 +148,7 @@ describe("em.problem", function()
     for _, plain in ipairs { false, true } do
       local problem = em.problem {
         d = 1,
+        domain = em.ball { radius = 10 },
         sample = function(rng) return 1e-3 * rng:normal() end,
         loss = function(x, z) return plain and z > 1 and 0 or (x[1] - shift[1] - target - z) ^ 2 end,
       }
@@ -215,10 +216,7 @@ describe("em.problem", function()
   end)
 
   it("gives the same bits for any number of jobs, and em.run replays a trial", function()
-    local before = settings.jobs
-    finally(function() settings.jobs = before end)
     local problem = gaussian { risk = false, sample = function() return { math.random(), math.random() } end }
-    settings.jobs = 1
     local alone = trials(problem, SGD, 50, 20)
     settings.jobs = 3
     support.near(alone, trials(problem, SGD, 50, 20), 0)
@@ -226,6 +224,7 @@ describe("em.problem", function()
   end)
 
   it("raises an error of the user's with its line and trial, which em.run replays", function()
+    settings.jobs = 2
     local function fails(xi) return xi[1] > 4.2 and error "too far" end
     for _, case in ipairs {
       { gaussian { loss = function(x, xi) return fails(xi) or plain_loss(x, xi) end }, SGD },

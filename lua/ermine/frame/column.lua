@@ -3,11 +3,11 @@ local core = require "ermine.core"
 local errors = require "ermine.errors"
 local types = require "ermine.types"
 
----@alias em.Column em.Array|string[]
+---@alias em.Values em.Array|string[]
 
 local column = {}
 
----@param values em.Column
+---@param values em.Values
 ---@return boolean
 function column.is_text(values)
   return type(values) == "table"
@@ -16,7 +16,7 @@ end
 ---A column from a list in which nil is missing. Booleans become text.
 ---@param list any[]
 ---@param count integer
----@return em.Column?, string?
+---@return em.Values?, string?
 function column.from_list(list, count)
   local first = 1
   while first < count and (list[first] == nil or list[first] ~= list[first]) do
@@ -59,15 +59,15 @@ column.type = types.new("a vector, or a list of only numbers or only text", "em.
   return column.from_list(value, count)
 end)
 
----@param values em.Column
+---@param values em.Values
 ---@param positions em.Array
----@return em.Column
+---@return em.Values
 function column.take(values, positions)
   return column.is_text(values) and core.take_texts(values, positions) or core.shape.take(values, positions)
 end
 
 ---A vector that sorts as the column does, and the distinct texts that it numbers.
----@param values em.Column
+---@param values em.Values
 ---@return em.Array codes, string[]? levels
 function column.codes(values)
   if not column.is_text(values) then

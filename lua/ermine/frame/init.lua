@@ -19,7 +19,7 @@ local frame = { class = Frame, type = types.instance(Frame, "a frame") }
 
 ---@param self em.Frame
 ---@param name any
----@param values em.Column
+---@param values em.Values
 local function set_column(self, name, values)
   local names, columns = self[NAMES], self[COLUMNS]
   if type(name) ~= "string" or name == "" then
@@ -35,7 +35,7 @@ end
 ---@param name any
 ---@param given any
 ---@param count integer? the length of a list that may end in nil
----@return em.Column
+---@return em.Values
 local function checked(name, given, count)
   local values, why
   if count then
@@ -47,12 +47,12 @@ local function checked(name, given, count)
     why = why or ("got " .. errors.describe(given))
     errors.fail("column '%s' must be %s; %s", name, column.type.description, why)
   end
-  return values --[[@as em.Column]]
+  return values --[[@as em.Values]]
 end
 
 ---A frame that takes over ready columns, without a copy.
 ---@param names string[]
----@param columns em.Column[]
+---@param columns em.Values[]
 ---@return em.Frame
 function frame.adopt(names, columns)
   local self = setmetatable({ [NAMES] = {}, [COLUMNS] = {} }, Frame)
@@ -94,7 +94,7 @@ end
 
 ---New lists of the names and of the columns, which are not copied.
 ---@param self em.Frame
----@return string[], em.Column[]
+---@return string[], em.Values[]
 function frame.parts(self)
   local names, columns = {}, {}
   for j, name in ipairs(self[NAMES]) do
@@ -105,7 +105,7 @@ end
 
 ---@param self em.Frame
 ---@param name string
----@return em.Column
+---@return em.Values
 function frame.column(self, name)
   if not self[COLUMNS][name] then
     errors.fail("there is no column '%s'%s", name, errors.suggest(name, self[NAMES]))

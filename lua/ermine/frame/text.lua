@@ -73,7 +73,7 @@ local PLAIN = {
 }
 
 ---@param names string[]
----@param columns em.Column[]
+---@param columns em.Values[]
 ---@param most_rows number? beyond which only the ends are shown
 ---@return string
 function text.plain(names, columns, most_rows)
@@ -102,7 +102,7 @@ local MARKDOWN = {
 }
 
 ---@param names string[]
----@param columns em.Column[]
+---@param columns em.Values[]
 ---@param digits integer
 ---@return string
 function text.markdown(names, columns, digits)
@@ -142,7 +142,7 @@ local LATEX = {
 }
 
 ---@param names string[]
----@param columns em.Column[]
+---@param columns em.Values[]
 ---@param digits integer
 ---@return string
 function text.latex(names, columns, digits)
