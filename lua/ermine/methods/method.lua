@@ -125,7 +125,7 @@ method.type = types.new("a method, such as em.online.sgd(), or a function(oracle
   elseif schema.specs[value] then
     return nil, ("got the function %s itself, so call it"):format(schema.specs[value].name)
   end
-  return from_function(value)
+  return from_function(value), nil
 end)
 
 return method

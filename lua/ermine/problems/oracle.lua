@@ -14,7 +14,7 @@ local types = require "ermine.types"
 ---@field calls integer the draws made so far
 ---@field budget number
 ---@field task integer the one that may draw from it
----@field handle userdata
+---@field handle any a userdata, which frees its memory when closed
 ---@field [string] any its methods
 local Oracle = schema.class("oracle", "Draws and gradients of a problem. It has `d`, `domain`, `start`, `constants`, "
   .. "`rng` (for the method's own choices) and `calls` (the draws made so far).")

@@ -111,7 +111,9 @@ function scoring.excess_at_start(batch, problem)
   if not problem.hints.estimated_risk then
     return problem:excess(problem.start)
   end
-  return evaluation.sample(problem, batch.seed, evaluation.size(1)):score(problem.start:reshape(1, problem.d)).excess[1]
+  local start = problem.start:reshape(1, problem.d)
+  local scores = evaluation.sample(problem, batch.seed, evaluation.size(1)):score(start)
+  return scores.excess[1]
 end
 
 return scoring
