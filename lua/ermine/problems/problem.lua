@@ -47,6 +47,7 @@ local types = require "ermine.types"
 ---@field task_evaluations table? the same, within tasks
 ---@field doubts integer? grows when a plain function may have changed on draws that were not tried
 ---@field traced boolean?
+---@field excess fun(self: em.Problem, x: em.Array): number
 ---@field notes string[]? why it is not `traced`
 local Problem = schema.class("problem", "A stochastic problem, with `d`, `domain`, `start`, `solution`, `optimum` "
   .. "(the least risk) and `constants` (M, L, R, strong_mu, gamma, growth_mu, lambda; nil if unknown).")
