@@ -6,7 +6,7 @@
 #include "base/simd.h"
 
 #define EACH_DIGIT(p, first, end)                                                                  \
-    _Pragma("GCC unroll 16") for (size_t p = first; (p) < (end); (p)++)
+    _Pragma("GCC unroll 16") for (size_t(p) = (first); (p) < (end); (p)++)
 
 /* Adds two bits to a digit and returns the carry. Taking that from the new digit spares a copy. */
 EM_INLINE em_bits full_add(em_bits *digit, em_bits a, em_bits b)

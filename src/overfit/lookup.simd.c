@@ -12,7 +12,7 @@ enum {
     VECTORS = EM_BLOCK / EM_WIDTH,
     TOGETHER = 2 /* columns that share the loads of the choices */
 };
-#define UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < (count); (i)++)
+#define UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t(i) = 0; (i) < (count); (i)++)
 
 EM_INLINE em_bits lane_numbers(void)
 {

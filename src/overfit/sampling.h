@@ -31,7 +31,7 @@ void em_draw_counts(const em_sampling *sampling, uint64_t block, double *counts)
 
 /* Every split, in colexicographic order. */
 typedef struct em_subsets em_subsets;
-em_status em_subsets_init(em_context *ctx, const em_sampling *sampling, em_subsets **subsets);
+em_status em_subsets_init(em_context *ctx, const em_sampling *sampling, em_subsets **out);
 
 /* Bit j of the row at rows[i * stride] says whether split first + j trains on object i. */
 void em_subsets_fill(const em_subsets *subsets, uint64_t first, size_t count, uint64_t *rows,
@@ -53,10 +53,10 @@ typedef struct {
 } em_multisets;
 
 em_status em_multisets_init(em_context *ctx, const em_sampling *sampling, const em_class *class,
-                            em_multisets *multisets);
+                            em_multisets *self);
 
 /* Lists up to 64 samples from number `first` on. `taken` is room for the cells. */
-void em_multisets_fill(const em_multisets *multisets, uint64_t first, size_t count, size_t *taken,
+void em_multisets_fill(const em_multisets *self, uint64_t first, size_t count, size_t *taken,
                        double *counts, double *probabilities);
 
 #endif

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { VECTORS = EM_BLOCK / EM_WIDTH };
-#define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (int v = 0; (v) < VECTORS; (v)++)
+#define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (int(v) = 0; (v) < VECTORS; (v)++)
 #define AT(rows, row, v) (((em_vec *)(rows))[(row)*VECTORS + (v)])
 
 static void gather(const em_tally *tally, const double *sums, em_block *block)
