@@ -140,29 +140,27 @@ static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
     EM_TRY(em_cost_survey(monitor->ctx, &cost, 0));
     if (b->reg > 0 && b->reg < LEAST_REG * cost.range) /* as when all the other costs are equal */
         EM_TRY(em_cost_survey(monitor->ctx, &cost, b->reg));
-    if (cost.span <= PENALTY * PENALTY * (cost.range + b->reg)) {
-        cost.range = cost.span;
-    } else if (b->reg == 0 && problem->method != EM_BARYCENTER_AUTO) {
-        if (cost.range > 1e-12) /* and not the rounding error of costs that should be 0 */
+    for (; cost.span > PENALTY * PENALTY * (cost.range + b->reg); em_cost_widen(&cost)) {
+        if (b->reg > 0 || problem->method == EM_BARYCENTER_AUTO) {
+            bool avoided = false;
+            EM_TRY(solve_capped(b, problem, cost, &avoided));
+            if (avoided)
+                return EM_OK;
+            monitor->value = INFINITY, monitor->residual = 0;
+        } else if (cost.range > 1e-12) { /* and not the rounding error of costs that should be 0 */
             return em_fail(monitor->ctx, EM_INVALID,
                            "the work of %s grows with the largest cost, %g; for forbidden moves "
                            "use auto, or give reg",
                            em_barycenter_methods[problem->method], cost.low + cost.span);
-        cost.range = cost.span;
-    } else {
-        bool avoided = false;
-        EM_TRY(solve_capped(b, problem, cost, &avoided));
-        if (avoided)
-            return EM_OK;
-        cost.range = cost.span;
-        monitor->value = INFINITY, monitor->residual = 0;
+        }
     }
-    EM_TRY(em_ground_of_matrix(monitor->ctx, &cost, b->count, &b->ground));
+    cost.range = cost.span;
     if (b->reg > 0 && b->reg < LEAST_REG * cost.range)
         return em_fail(monitor->ctx, EM_INVALID,
                        "reg is %g, below 1e-12 of the range %g of the costs that must be paid; "
                        "leave it out",
                        b->reg, cost.range);
+    EM_TRY(em_ground_of_matrix(monitor->ctx, &cost, b->count, &b->ground));
     return run_method(b, problem);
 }
 

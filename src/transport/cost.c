@@ -75,6 +75,16 @@ em_status em_cost_survey(em_context *ctx, em_cost *cost, double reg)
     return EM_OK;
 }
 
+void em_cost_widen(em_cost *cost)
+{
+    double next = cost->span;
+    for (size_t k = 0; k < cost->rows * cost->cols; k++) {
+        double shifted = cost->entries[k] - cost->low;
+        next = shifted > cost->range && shifted < next ? shifted : next;
+    }
+    cost->range = ordinary_range(cost, next);
+}
+
 double em_cost_detour(const em_cost *cost)
 {
     double longest = (double)(cost->rows + cost->cols) * cost->range;

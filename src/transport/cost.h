@@ -15,6 +15,9 @@ typedef struct {
 /* Entries within a few thousand times `reg` of the least are never forbidden. */
 em_status em_cost_survey(em_context *ctx, em_cost *cost, double reg);
 
+/* Takes the cheapest forbidden entries, and those near them, into the range. */
+void em_cost_widen(em_cost *cost);
+
 /* A price above `low` that no way round a forbidden entry reaches. */
 double em_cost_detour(const em_cost *cost);
 

@@ -278,8 +278,9 @@ em_status em_sinkhorn(em_monitor *monitor, const em_transport *problem, double m
     double reg = problem->reg, range = problem->cost.range;
     double newton_after = monitor->passes + 40 + 0.5 * (double)s.free.n;
     double stage = reg < FIRST_REG * range ? range / 64 : reg;
-    for (bool going = !em_monitor_done(monitor); s.reg != reg; stage /= STAGE_RATIO) {
+    for (bool going = !em_monitor_done(monitor); s.reg != reg;) {
         rebuild(&s, going ? fmax(stage, reg) : reg);
+        stage /= STAGE_RATIO;
         evaluate(&s);
         going = going && run_stage(&s, newton_after);
         EM_TRY(monitor->ctx->status);

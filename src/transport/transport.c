@@ -122,7 +122,7 @@ static em_status solve_exactly(em_monitor *monitor, em_transport *t, double *low
     em_monitor_switch(monitor, "network_simplex");
     EM_TRY(em_network_simplex(monitor, t, unmoved));
     if (*unmoved > EM_STRAY_MASS && t->cost.range < t->cost.span && !em_monitor_done(monitor)) {
-        t->cost.range = t->cost.span;
+        em_cost_widen(&t->cost);
         return solve_exactly(monitor, t, lower, unmoved);
     }
     *lower = dual_value(t);

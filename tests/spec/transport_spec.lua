@@ -202,6 +202,15 @@ describe("forbidden moves", function()
     end
   end)
 
+  it("are told from the other costs when those come in several sizes", function()
+    local cost = { { 0, 1e-20, 1 }, { 0, 0, 1e25 }, { 1e25, 1e10, 2 } }
+    for _, reg in ipairs { 0, 1e-7 } do
+      local result = solve { a = { 0.5, 0.25, 0.25 }, b = { 0.25, 0.25, 0.5 }, cost = cost, reg = reg }
+      near(0.75, result.value, 1e-6)
+      assert.is_true(result.gap <= 2e-8)
+    end
+  end)
+
   it("are paid for when there is no other way", function()
     for _, reg in ipairs { 0, 0.1 } do
       near(0.25e25, solve { a = { 0.75, 0.25 }, cost = { { 1, 1e25 }, { 2, 3 } }, reg = reg }.value, 1e12)

@@ -32,7 +32,7 @@ local function source(o, size)
     local drawn = o.sample(rng)
     local measure, why = types.array.convert(drawn)
     if not measure or measure.rows * measure.cols ~= size then
-      errors.fail("sample must return %d masses; %s", size, why or "got " .. errors.describe(measure or drawn))
+      errors.fail("sample must return %d masses; %s", size, why or ("got " .. errors.describe(measure or drawn)))
     end
     return measure
   end
