@@ -4,6 +4,9 @@ from scipy.optimize import linprog
 
 from harness import engine
 
+# The defaults can leave a gap of 1e-7.
+TIGHT = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
+
 
 def highs(method, most_rows):
     """Minimises t subject to A'x <= t on the simplex; the multipliers are the other strategy."""
@@ -25,7 +28,10 @@ def highs(method, most_rows):
             gap = (A.T @ x).max() / x.sum() - (A @ y).min() / y.sum()
             return answer.fun if gap <= 1e-8 * (A.max() - A.min()) else np.inf
 
-        return lambda: linprog(last[0], beats, np.zeros(cols), 1 - last, [1], bounds, method=method), score
+        def run():
+            return linprog(last[0], beats, np.zeros(cols), 1 - last, [1], bounds, method=method, options=TIGHT)
+
+        return run, score
 
     return prepare
 
