@@ -22,11 +22,12 @@ fuzz:
 	@tools/packages install $(FUZZ_PACKAGES)
 	@$(MAKE) $(READERS:%=fuzz-%)
 
-# The corpus grows from run to run. An input that fails is left beside it.
+# The corpus grows from run to run. An input that fails is left beside it. Leaks are looked for
+# only at the end, since the garbage that Lua has not yet collected would start a search after every input.
 $(READERS:%=fuzz-%): fuzz-%: $(FUZZ)/driver
 	@mkdir -p $(FUZZ)/$*
 	@OPENBLAS_NUM_THREADS=1 FUZZ_TARGET=tests/fuzz/$*.lua $< $(FUZZ)/$* tests/fuzz/$* -max_total_time=$(SECONDS) \
-	    -max_len=2048 -timeout=10 -artifact_prefix=$(FUZZ)/$*- >$(FUZZ)/$*.log 2>&1 || \
+	    -detect_leaks=0 -max_len=2048 -timeout=10 -artifact_prefix=$(FUZZ)/$*- >$(FUZZ)/$*.log 2>&1 || \
 	    { tail -n 60 $(FUZZ)/$*.log; exit 1; }
 	@echo "fuzz $*: $$(tail -n 1 $(FUZZ)/$*.log)"
 

@@ -2,6 +2,7 @@
 #include "bind/bind.h"
 #include "host/embedded.h"
 #include "host/line.h"
+#include "host/recycling.h"
 #include "host/signals.h"
 
 #include <locale.h>
@@ -30,6 +31,7 @@ __attribute__((section(".preinit_array"), used)) static void (*const PREINIT)(vo
 static void favour_temporaries(lua_State *L)
 {
     lua_gc(L, LUA_GCGEN, 0, 0);
+    em_recycle_small_blocks(L);
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }

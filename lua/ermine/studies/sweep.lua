@@ -81,7 +81,7 @@ local function run_block(o, grid, first, last)
     if trial == 1 or not seed then
       seed = o.paired and o.seed or grid:seed(number, o.seed)
     end
-    for name, value in pairs((row == 0 and run_first_trial or run_trial)(o, grid, number, seed, trial)) do
+    for name, value in next, (row == 0 and run_first_trial or run_trial)(o, grid, number, seed, trial) do
       if not lists[name] then
         check_name(name, o)
         lists[name] = {}
