@@ -115,7 +115,7 @@ function types.list_of(item)
     for i = 1, #value do
       local converted, why = item.convert(value[i])
       if converted == nil then
-        return nil, ("entry %d: %s"):format(i, why or "got " .. errors.describe(value[i]))
+        return nil, ("entry %d: %s"):format(i, why or ("got " .. errors.describe(value[i])))
       end
       list[i] = converted
     end

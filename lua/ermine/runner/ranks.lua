@@ -36,7 +36,7 @@ function Ranks:mute(muted)
 end
 
 ---Runs this rank's share of the tasks, and returns when every rank has.
----@param job em.Job|table with a count of 0, only `signature` and `finished` are needed
+---@param job table an em.Job; with a count of 0, only its `signature` and `finished`
 function Ranks:work(job)
   local failure, deadline = nil, math.huge
   self.link:begin(job)
