@@ -17,6 +17,16 @@ local MAX_ROWS = 1e8
 ---Rows travel in blocks, so that cheap ones cost no message each. Up to this many, each is its own.
 local BLOCKS, SMALL_BLOCKS = 1024, 16384
 
+---A kill loses a block, and each rank needs several, so those runs get smaller ones. The advantage
+---fades in a very long sweep, whose rows must be cheap.
+---@param rows integer
+---@return integer
+local function block_length(rows)
+  local excess = rows / SMALL_BLOCKS
+  local small = runner.wants_small_tasks() and math.ceil(excess * math.sqrt(excess)) or BLOCKS
+  return math.min((rows + BLOCKS - 1) // BLOCKS, BLOCKS, small)
+end
+
 ---@param result any
 ---@return table<string, number|string|boolean>
 local function checked_result(result)
@@ -128,8 +138,7 @@ local function sweep(o)
   end
   o.seed = path.mix(0, runner.seed(o.seed))
   local rows = math.floor(grid.size * o.trials)
-  local blocks = runner.wants_small_tasks() and SMALL_BLOCKS or BLOCKS
-  local length = math.min((rows + blocks - 1) // blocks, BLOCKS)
+  local length = block_length(rows)
   runner.map {
     label = ("sweep of %d rows"):format(rows),
     count = (rows + length - 1) // length,
