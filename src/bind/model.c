@@ -37,45 +37,6 @@ em_layout em_lua_check_layout(lua_State *L, em_context *ctx, int index)
     return layout;
 }
 
-bool em_lua_record_call(lua_State *L, const em_layout *layout, em_reach reach, const double *point,
-                        const double *draw, em_recorded *recorded)
-{
-    em_tape *tape = &recorded->tape;
-    em_recording recording = em_recording_on(tape, reach != EM_THIS_CALL);
-    em_ref x = layout->d > 0 ? em_tape_input(tape, EM_BASE_POINT, layout->d, point, 1) : 0;
-    luaL_checkstack(L, (int)layout->count + LUA_MINSTACK, "too many arguments");
-    for (size_t k = 0, start = 0; k < layout->count; k++) {
-        em_shape shape = layout->shapes[k];
-        size_t size = shape.rows * shape.cols;
-        if (k < layout->point_count)
-            em_lua_push_traced(L, &recording, em_tape_slice(tape, x, start, size), shape);
-        else if (reach == EM_ALL_INPUTS)
-            em_lua_push_traced(L, &recording,
-                               em_tape_input(tape, EM_BASE_DRAW, size, draw + start - layout->d, 1),
-                               shape);
-        else
-            em_lua_push_shaped(L, shape, draw + start - layout->d, 1);
-        start += size;
-    }
-    if (em_lua_call_watched(L, &recording, (int)layout->count) != LUA_OK)
-        return false;
-
-    const em_traced *result = em_lua_test_traced(L, -1);
-    if (result && result->serial == recording.serial &&
-        (!x || result->shape.rows * result->shape.cols == 1))
-        recorded->value = result->ref;
-    else if (lua_type(L, -1) == LUA_TNUMBER)
-        recorded->value = em_tape_number(tape, lua_tonumber(L, -1));
-    else
-        tape->failure = "does not return a number";
-    lua_pop(L, 1);
-    if (x && !tape->failure && reach != EM_ALL_POINTS)
-        recorded->gradient = em_tape_gradient(tape, recorded->value, x);
-    if (tape->failure)
-        lua_pushstring(L, tape->failure);
-    return !tape->failure;
-}
-
 static const em_recorded *tape_field(lua_State *L, int index)
 {
     lua_getfield(L, index, "tape");

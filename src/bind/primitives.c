@@ -63,6 +63,13 @@ static int map(lua_State *L)
     return 1;
 }
 
+/* A tape computes every branch, so one that is not taken must be unable to fail or leak a NaN. */
+static void refuse_in_branch(lua_State *L, const char *deed)
+{
+    if (em_recording_now->way.count > 0)
+        em_lua_fail(L, "%s after a comparison; do that before the first `if`", deed);
+}
+
 static int dot(lua_State *L)
 {
     em_traced a = em_lua_lift(L, 1), b = em_lua_lift(L, 2);
@@ -73,6 +80,8 @@ static int dot(lua_State *L)
     size_t rank = a.shape.rank + b.shape.rank - 2;
     if (rank == 0)
         return push_result(L, em_tape_reduce(tape, EM_STEP_DOT, a.ref, b.ref), NUMBER);
+    if (em_recording_varies(a.ref) && em_recording_varies(b.ref))
+        refuse_in_branch(L, "multiplies by a matrix that varies");
     em_step step = {.kind = EM_STEP_PRODUCT,
                     .rows = (uint32_t)rows,
                     .inner = (uint32_t)b.shape.rows,
@@ -113,6 +122,8 @@ static int gather(lua_State *L)
     em_traced a = em_lua_lift(L, 1), positions = em_lua_lift(L, 2);
     size_t width = (size_t)luaL_checkinteger(L, 3), size = size_of(positions.shape) * width;
     luaL_argcheck(L, width > 0 && size_of(a.shape) % width == 0, 3, "does not divide the array");
+    if (em_recording_varies(positions.ref))
+        refuse_in_branch(L, "looks up an index that varies");
     em_step step = {.kind = EM_STEP_GATHER, .width = (uint32_t)width};
     return push_result(L, em_tape_add(em_recording_now->tape, step, size, a.ref, positions.ref, 0),
                        check_shape(L, 4, size));

@@ -81,12 +81,18 @@ em_traced em_lua_lift(lua_State *L, int index)
     return constant;
 }
 
+bool em_recording_varies(em_ref ref)
+{
+    return em_recording_now->general &&
+           em_recording_now->tape->nodes[ref].sources & ~(1U << EM_BASE_WORK);
+}
+
 static const double *concrete(lua_State *L, em_traced value, const char *deed)
 {
     const em_tape *tape = em_recording_now->tape;
     if (tape->failure)
         em_lua_fail(L, "%s", tape->failure);
-    if (em_recording_now->general && tape->nodes[value.ref].sources & ~(1U << EM_BASE_WORK))
+    if (em_recording_varies(value.ref))
         em_lua_fail(L, "%s", deed);
     return em_tape_value(tape, value.ref);
 }
@@ -99,6 +105,20 @@ static int value_of(lua_State *L)
     return 1;
 }
 
+/* The answer that the way now being recorded gives to a test. */
+static bool answer(lua_State *L, em_ref test)
+{
+    em_way *way = &em_recording_now->way;
+    int k = 0;
+    while (k < way->count && way->tests[k] != test)
+        k++;
+    if (!test || k == EM_MOST_TESTS)
+        em_lua_fail(L, "%s", test ? EM_TOO_MANY_BRANCHES : em_recording_now->tape->failure);
+    if (k == way->count)
+        way->tests[way->count++] = test;
+    return !(way->noes >> k & 1);
+}
+
 /* Upvalue 1 says whether equality passes. */
 static int less(lua_State *L)
 {
@@ -107,8 +127,15 @@ static int less(lua_State *L)
     em_traced a = em_lua_lift(L, 1), b = em_lua_lift(L, 2);
     if (a.shape.rank > 0 || b.shape.rank > 0)
         em_lua_fail(L, "compares arrays");
+    bool or_equal = lua_toboolean(L, lua_upvalueindex(1));
+    if (em_recording_now->may_branch &&
+        (em_recording_varies(a.ref) || em_recording_varies(b.ref))) {
+        em_op op = or_equal ? EM_OP_LE : EM_OP_LT;
+        lua_pushboolean(L, answer(L, em_tape_map(em_recording_now->tape, op, a.ref, b.ref, 0)));
+        return 1;
+    }
     double left = *concrete(L, a, deed), right = *concrete(L, b, deed);
-    lua_pushboolean(L, lua_toboolean(L, lua_upvalueindex(1)) ? left <= right : left < right);
+    lua_pushboolean(L, or_equal ? left <= right : left < right);
     return 1;
 }
 

@@ -18,6 +18,18 @@ typedef struct {
     size_t writable_from; /* if not 0, entries from this one on may be written in place */
 } em_traced;
 
+enum { EM_MOST_TESTS = 31 };
+#define EM_TOO_MANY_BRANCHES                                                                       \
+    "has over 32 ways through its comparisons; write em.where(em.gt(a, b), yes, no), em.max or "   \
+    "em.min instead"
+
+/* The comparisons that a call has made. Number k was answered no if that bit is set. */
+typedef struct {
+    em_ref tests[EM_MOST_TESTS];
+    int count;
+    uint32_t noes;
+} em_way;
+
 typedef struct em_recording {
     em_tape *tape;
     bool general; /* the tape must hold for all inputs, not just these */
@@ -25,6 +37,8 @@ typedef struct em_recording {
     bool table_made; /* by the last instruction, in this register */
     int table_register;
     bool has_own_tables;
+    bool may_branch;
+    em_way way;
 } em_recording;
 
 /* The innermost recording in progress, or NULL. */
@@ -42,6 +56,9 @@ em_traced *em_lua_test_traced(lua_State *L, int index);
 
 /* The argument as a node of the current recording: a traced value, number, array or list. */
 em_traced em_lua_lift(lua_State *L, int index);
+
+/* Whether a node differs among the inputs that the current recording must hold for. */
+bool em_recording_varies(em_ref ref);
 
 /* Pushes a number, or an array whose entries are `stride` doubles apart in `values`. */
 void em_lua_push_shaped(lua_State *L, em_shape shape, const double *values, size_t stride);

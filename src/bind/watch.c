@@ -36,6 +36,8 @@ typedef struct {
 
 static const char CALLS; /* keys the table of lua/ermine/trace/calls.lua in the registry */
 
+static bool trusted; /* see lua/ermine/trace/trust.lua */
+
 em_recording *em_recording_now;
 
 static int push_register(lua_State *L, const lua_Debug *frame, int number)
@@ -179,6 +181,11 @@ em_recording em_recording_on(em_tape *tape, bool general)
 
 int em_lua_call_watched(lua_State *L, em_recording *recording, int argument_count)
 {
+    if (!trusted) {
+        lua_pop(L, argument_count + 1);
+        lua_pushliteral(L, "needs a release of Lua 5.4 whose instructions ermine can read");
+        return LUA_ERRRUN;
+    }
     em_recording *outer = em_recording_now;
     lua_Hook hook = lua_gethook(L);
     int mask = lua_gethookmask(L), period = lua_gethookcount(L);
@@ -193,7 +200,40 @@ int em_lua_call_watched(lua_State *L, em_recording *recording, int argument_coun
         lua_pushnil(L);
         lua_rawsetp(L, LUA_REGISTRYINDEX, recording);
     }
+    recording->has_own_tables = recording->table_made = false;
     return status;
+}
+
+static struct {
+    uintptr_t last;
+    int steps;
+} walk;
+
+static void count_steps(lua_State *L, lua_Debug *frame)
+{
+    (void)L;
+    uintptr_t now = (uintptr_t)((const call_record *)frame->i_ci)->next_instruction;
+    walk.steps += now == walk.last + sizeof(uint32_t);
+    walk.last = now;
+}
+
+/* finds_instructions() -> whether call_record is right, judged without following its pointer: in
+ * straight code that must move on by one instruction at a time. */
+static int finds_instructions(lua_State *L)
+{
+    lua_State *thread = lua_newthread(L);
+    walk.steps = 0;
+    bool loaded = luaL_loadstring(thread, "local a, b, c, d, e = 1, 2, 3, 4, 5") == LUA_OK;
+    lua_sethook(thread, count_steps, LUA_MASKCOUNT, 1);
+    lua_pushboolean(L, loaded && lua_pcall(thread, 0, 0, 0) == LUA_OK && walk.steps >= 4);
+    return 1;
+}
+
+/* trust_watch(whether) */
+static int trust_watch(lua_State *L)
+{
+    trusted = lua_toboolean(L, 1);
+    return 0;
 }
 
 /* watch_calls(rules) */
@@ -205,6 +245,9 @@ static int watch_calls(lua_State *L)
 
 void em_bind_watch(lua_State *L)
 {
-    lua_pushcfunction(L, watch_calls);
-    lua_setfield(L, -2, "watch_calls");
+    static const luaL_Reg functions[] = {{"watch_calls", watch_calls},
+                                         {"finds_instructions", finds_instructions},
+                                         {"trust_watch", trust_watch},
+                                         {0}};
+    luaL_setfuncs(L, functions, 0);
 }

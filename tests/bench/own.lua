@@ -40,7 +40,7 @@ local LOSSES = {
   branching = function(xs)
     return linear_draw(xs, normal), function(x, a, b)
       local r = a:dot(x) - b
-      return (b > 1 and 2 or 1) * 0.5 * r ^ 2
+      return (b ~= 0 and b > 1 and 2 or 1) * 0.5 * r ^ 2
     end
   end,
 }

@@ -13,7 +13,7 @@ local function with(base, changes)
 end
 
 local function plain_loss(x, xi)
-  return xi[1] > 1e9 and 0 or 0.5 * (x - xi):norm() ^ 2
+  return xi[1] == 1e9 and 0 or 0.5 * (x - xi):norm() ^ 2
 end
 
 local function gaussian(changes)
@@ -70,7 +70,7 @@ describe("em.problem", function()
 
   it("agrees traced and untraced, with and without the risk", function()
     local function plain_sample(rng) return MEAN + rng:normal(2) * (math.random() < 2 and 1 or 0) end
-    local function branching_on_x(x, xi) return x[1] > 1e9 and 0 or plain_loss(x, xi) end
+    local function branching_on_x(x, xi) return em.floor(x[1]) == 1e9 and 0 or plain_loss(x, xi) end
     for _, method in ipairs { SGD, ERM } do
       local exact = trials(gaussian(), method)
       support.near(exact, trials(gaussian { loss = plain_loss, sample = plain_sample }, method), 1e-9)
@@ -150,7 +150,7 @@ describe("em.problem", function()
         d = 1,
         domain = em.ball { radius = 10 },
         sample = function(rng) return 1e-3 * rng:normal() end,
-        loss = function(x, z) return plain and z > 1 and 0 or (x[1] - shift[1] - target - z) ^ 2 end,
+        loss = function(x, z) return plain and z == 1 and 0 or (x[1] - shift[1] - target - z) ^ 2 end,
       }
       for _, values in ipairs { { 1, 0 }, { 2, 0 }, { 2, 5 } } do
         target, shift[1] = values[1], values[2]
@@ -178,7 +178,7 @@ describe("em.problem", function()
   it("takes a vector of one entry as the loss when d = 1", function()
     local expected = trials(newsvendor(), SGD)
     support.near(expected, trials(newsvendor { loss = function(x, d) return x - 4 * em.min(x, d) end }, SGD), 1e-14)
-    support.near(expected, trials(newsvendor { loss = function(x, d) return d < 0 or x - 4 * em.min(x, d) end }, SGD),
+    support.near(expected, trials(newsvendor { loss = function(x, d) return d == 0 or x - 4 * em.min(x, d) end }, SGD),
       1e-14)
   end)
 

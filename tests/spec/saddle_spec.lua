@@ -50,11 +50,14 @@ describe("em.saddle.solve", function()
       return x:dot(em.log(x)) + weights:dot(x) - y:dot(em.log(y))
     end
     assert_brackets(math.log(3) - math.log(em.exp(-weights):sum()), solve(entropic, SIMPLEX, 3), 1e-7)
-    local branching = solve(function(x, y)
-      return (x[1] < 0.3 and 0.6 - 2 * x[1] or x[1] - 0.3) + x[1] * y[1] - y[1] ^ 2
-    end, CUBE, 1)
-    assert_brackets(0.0225, branching, 1e-7)
-    assert.matches("plain Lua", branching.note)
+    for _, plain in ipairs { false, true } do
+      local branching = solve(function(x, y)
+        local left = plain and em.lt(x[1], 0.3) == 1 or not plain and x[1] < 0.3
+        return (left and 0.6 - 2 * x[1] or x[1] - 0.3) + x[1] * y[1] - y[1] ^ 2
+      end, CUBE, 1)
+      assert_brackets(0.0225, branching, 1e-7)
+      assert.equal(plain, tostring(branching.note):find "plain Lua" ~= nil)
+    end
   end)
 
   it("certifies an ill-conditioned function", function()

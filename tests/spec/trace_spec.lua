@@ -53,7 +53,7 @@ local function random_expression(rng, depth, is_vector)
     } or {
       "(S + S)", "(S - S)", "(S * S)", "(S / 2)", "(S) ^ 2", "em.softplus(S)", "em.sin(S)", "math.cos(S)", "(V):dot(V)",
       "em.log(1 + (S) ^ 2)", "em.exp(em.tanh(S))", "(V):sum()", "(V):norm()", "(V + 0.1):norm(1)", "(V):max()",
-      "(V)[2]",
+      "(V)[2]", "(S < S + 0.1 and S or S)",
       "(V + 0.1):norm(3)", "(V):var()", "em.min(S, S + 0.1)", "(1 + (S) ^ 2) ^ em.sin(S)", "em.clip(S, -0.4, 0.6)",
     })
   return (form:gsub("[SV]", function(kind) return random_expression(rng, depth - 1, kind == "V") end))
@@ -66,7 +66,7 @@ describe("a tape", function()
       local body = "return " .. random_expression(rng, 3, false)
       local loss = compile(body)
       local model = model_of(loss)
-      assert.is_nil(model.note, body)
+      assert(not model.note or model.note:find "after a comparison", body)
       check(model, loss, body)
       check(setmetatable({ tape = false }, { __index = model }), loss, "untraced " .. body)
     end
@@ -89,6 +89,9 @@ describe("a tape", function()
       "return (A * x):sum(2):min() + (A - x):norm(1, 1):std() + A[k]:dot(x) + x:norm(math.huge)",
       "return em.where(em.gt(x[1], 0), em.sqrt(x[1]) * em.log(x[1]), x[2]) + em.expm1(x[3]) + em.log1p(x[4] ^ 2)",
       "return em.max({x[1], b}, 0.1):sum() + w:dot{x[1], 1, 2, x[2]} + x[1] % 0.3 + (x[2] // 1) * x[3]",
+      "local r = a:dot(x) - b; if math.abs(r) < 1 then return r ^ 2 / 2 end; return math.abs(r) - 0.5",
+      "if x[1] > 0 then return math.sqrt(x[1]) elseif b >= x[2] or k <= 1 then return 2 end; return math.log(-x[1])",
+      "if b > 0 then x[1] = b end; local t = {}; for i = 1, 4 do t[i] = x[i] > 0 and x[i] ^ 2 or 0 end; return t[1] + t[4]",
       "assert(type(b) == 'number' and type(x) ~= 'number'); return x:totable()[2] * em.floor(b) * em.sign(x[1])",
     } do
       local loss = compile(body)
@@ -105,8 +108,12 @@ describe("a tape", function()
       ["return (b ~= x[1] and 2 or 1) * x[2]"] = "em.eq",
       ["return em.sign(x[1]) == 1 and x[2] or x[3] ^ 2"] = "em.eq",
       ["return em.max(x[1], 0) == 0 and x[2] or x[3] ^ 2"] = "em.eq",
-      ["local r = a:dot(x) - b; if math.abs(r) < 1 then return r ^ 2 / 2 end; return math.abs(r) - 0.5"] = "em.where",
-      ["return b > 9 and 0 or x:sum()"] = "em.where",
+      ["local s = 0; for i = 1, 8 do s = s + (x[i % 4 + 1] > i / 9 and x[1] or b) end; return s"] = "over 32 ways",
+      ["local r = x:norm(); while r > 0.3 do r = r / 2 end; return r"] = "over 32 ways",
+      ["return b > 9 and w[k + 2] or x:sum()"] = "index that varies",
+      ["return b > -9 and (em.sqrt(b + 9) * A):dot(x):sum() or x:sum()"] = "matrix that varies",
+      ["if b > 9 then error 'too large' end; return x:sum()"] = "too large",
+      ["if b > 9 then return k == 1 and 0 or 1 end; return x:sum()"] = "em.eq",
       ["return (W[k] or 1) * x[1] ^ 2"] = "em.array",
       ["local t = {[7] = 2}; return (rawget(t, k) or 1) * x[1]"] = "raw access",
       ["local function rare(v) return v == 99 end; return rare(k) and 0 or x[1]"] = "em.eq",
@@ -143,6 +150,22 @@ describe("a tape", function()
       local _, gradient = core.evaluate_model(model_of(compile(body)), em.zeros(1, D), DRAWS:slice(1, 1), true)
       assert.equal(1, em.isnan(gradient[1][1]), body)
     end
+  end)
+
+  it("holds a branch that no trial draw took", function()
+    local model = model_of(compile "return b > 9 and 50 * x[1] or x[2]")
+    local _, gradient = core.evaluate_model(model, em.zeros(1, D), em.array { { 0, 0, 0, 0, 10, 1 } }, true)
+    assert.is_nil(model.note)
+    support.near({ 50, 0, 0, 0 }, gradient[1], 0)
+  end)
+
+  it("is not made in a Lua whose instructions cannot be read", function()
+    local loss = compile "return (a:dot(x) - b) ^ 2"
+    finally(function() core.trust_watch(true) end)
+    core.trust_watch(false)
+    local model = model_of(loss)
+    assert.matches("release of Lua", model.note)
+    check(model, loss, "by differences")
   end)
 
   it("takes several vectors", function()

@@ -57,6 +57,7 @@ end
 function trace.record(model, ...)
   require "ermine.trace.operations"
   require "ermine.trace.calls"
+  require "ermine.trace.trust"
   return core.record(model, ...)
 end
 
