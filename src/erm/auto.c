@@ -21,8 +21,10 @@ static double factor_cost(const em_model *model, size_t side, size_t terms)
     if (side > MAX_FACTORED)
         return INFINITY;
     double entries = (double)em_matrix_entries(&model->X), size = (double)side;
-    return entries * (0.3 + entries / (double)terms * (model->X.start ? 0.7 : 0.005)) +
-           size * size * (3 + size / 120);
+    double sum = em_normal_sums_densely(&model->X)
+                     ? (double)terms * size * (0.3 + 0.005 * size) + (model->X.start ? entries : 0)
+                     : entries * (0.3 + 0.7 * entries / (double)terms);
+    return sum + size * size * (3 + size / 120);
 }
 
 static bool is_centred(const em_model *model)
@@ -64,7 +66,8 @@ static em_status factored_newton(em_fit *fit)
 {
     em_normal normal;
     EM_TRY(em_normal_new(fit->ctx, &fit->model->X, fit->model->intercept, &normal));
-    normal.single = !fit->model->X.start && fit->model->d > (fit->model->squared ? 150 : 16);
+    normal.single =
+        em_normal_sums_densely(normal.X) && fit->model->d > (fit->model->squared ? 150 : 16);
     return em_erm_newton(fit, em_factored_direction(fit->model, &normal));
 }
 

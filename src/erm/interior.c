@@ -22,7 +22,7 @@ typedef struct {
     double *x, *dx, *candidate;       /* points */
     double *u, *du, *mismatch, *give; /* samples: du = give * (mismatch + barrier + dz) */
     double *samples;
-    bool careful; /* refine every solve */
+    bool careful; /* factor by QR, and refine every solve */
     int cleaning_steps, idle_steps, refinements;
 } interior;
 
@@ -51,11 +51,14 @@ static bool factor(void *data)
         run->give[i] = model->w[i] / bend[i];
         run->samples[i] = model->w[i] * run->give[i];
     }
-    if (em_normal_form(run->fit->ctx, &run->normal, run->samples, model->l2) != EM_OK)
+    em_normal *normal = &run->normal;
+    em_context *ctx = run->fit->ctx;
+    if (em_normal_form(ctx, normal, run->careful ? NULL : run->samples, model->l2) != EM_OK)
         return false;
     if (run->pairs > run->ends)
-        em_envelope_add_curvature(&run->envelope, run->x, &run->normal);
-    return em_normal_factor(&run->normal, run->normal.size, NULL);
+        em_envelope_add_curvature(&run->envelope, run->x, normal);
+    return run->careful ? em_normal_factor_with_rows(ctx, normal, run->samples)
+                        : em_normal_factor(normal, normal->size, NULL);
 }
 
 /* Adds a step of x, and the step of u that it causes, to the direction, and sets the pairs' part.

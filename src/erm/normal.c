@@ -2,23 +2,31 @@
 
 #include "base/linalg.h"
 #include "base/vector.h"
+#include "erm/kernels.h"
 #include "erm/single.h"
 
+#include <lapacke.h>
 #include <math.h>
 
 /* Single precision is trusted only with a diagonal and pivots above these. */
 static const double LEAST_SINGLE_DIAGONAL = 1e-25, LEAST_SINGLE_PIVOT = 5e-3;
 
+bool em_normal_sums_densely(const em_matrix *X)
+{
+    return (double)em_matrix_entries(X) > 0.15 * (double)X->rows * (double)X->cols;
+}
+
 em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_normal *normal)
 {
     size_t size = X->cols + intercept;
-    size_t block = X->start ? 0 : X->rows < EM_GRAM_ROWS ? X->rows : EM_GRAM_ROWS;
+    size_t block = !em_normal_sums_densely(X) ? 0 : X->rows < EM_GRAM_ROWS ? X->rows : EM_GRAM_ROWS;
     *normal = (em_normal){.X = X,
                           .size = size,
                           .matrix = EM_NEW(ctx, double, (size * size)),
                           .factor = EM_NEW(ctx, double, (size * size)),
                           .scale = EM_NEW(ctx, double, size),
-                          .block = EM_NEW(ctx, double, (block * em_single_padded(size)))};
+                          .block = EM_NEW(ctx, double, (block * em_single_padded(size))),
+                          .spread = EM_NEW(ctx, double, X->start ? block * X->cols : 0)};
     return ctx->status;
 }
 
@@ -38,19 +46,32 @@ static void add_sparse_row(em_normal *normal, em_row row, double weight)
         last[size - 1] += weight;
 }
 
+static em_matrix dense_rows(const em_normal *normal, size_t top, size_t count)
+{
+    const em_matrix *X = normal->X;
+    if (!X->start)
+        return em_dense_view(count, X->cols, X->value + top * X->cols);
+    em_matrix rows = *X;
+    rows.rows = count;
+    rows.start += top;
+    em_matrix_to_dense(&rows, normal->spread);
+    return em_dense_view(count, X->cols, normal->spread);
+}
+
 static em_status sum_rows(em_context *ctx, em_normal *normal, const double *weight)
 {
     const em_matrix *X = normal->X;
+    bool densely = em_normal_sums_densely(X);
     em_fill(normal->size * normal->size, 0, normal->matrix);
-    for (size_t i = 0; i < X->rows; i += X->start ? 1 : EM_GRAM_ROWS) {
+    for (size_t i = 0; weight && i < X->rows; i += densely ? EM_GRAM_ROWS : 1) {
         EM_TRY(em_poll(ctx));
         size_t count = X->rows - i < EM_GRAM_ROWS ? X->rows - i : EM_GRAM_ROWS;
-        if (X->start)
-            add_sparse_row(normal, em_matrix_row(X, i), weight[i]);
+        if (densely)
+            em_single_kernels()->add_squares(dense_rows(normal, i, count), weight + i,
+                                             normal->single, normal->block, normal->size,
+                                             normal->matrix);
         else
-            em_single_kernels()->add_squares(em_dense_view(count, X->cols, X->value + i * X->cols),
-                                             weight + i, normal->single, normal->block,
-                                             normal->size, normal->matrix);
+            add_sparse_row(normal, em_matrix_row(X, i), weight[i]);
     }
     return EM_OK;
 }
@@ -112,6 +133,55 @@ bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen)
             return true;
     }
     return false;
+}
+
+static em_status fold_rows(em_context *ctx, em_normal *normal, const double *weight)
+{
+    enum { ROWS = 256, PANEL = 32 };
+    const em_matrix *X = normal->X;
+    size_t size = normal->size, panel = size < PANEL ? size : PANEL;
+    double *columns = EM_NEW(ctx, double, (ROWS + 2 * panel) * size);
+    EM_TRY(ctx->status);
+    double *reflectors = columns + ROWS * size, *work = reflectors + panel * size;
+    for (size_t top = 0; top < X->rows; top += ROWS) {
+        EM_TRY(em_poll(ctx));
+        size_t count = X->rows - top < ROWS ? X->rows - top : ROWS;
+        em_fill(count * size, 0, columns);
+        for (size_t i = 0; i < count; i++) {
+            em_row row = em_matrix_row(X, top + i);
+            double root = sqrt(weight[top + i]);
+            for (size_t k = 0; k < row.count; k++)
+                columns[em_row_column(row, k) * count + i] = root * row.value[k];
+            if (size > X->cols)
+                columns[X->cols * count + i] = root;
+        }
+        LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, (int)size, 0, (int)panel, normal->factor,
+                            (int)size, columns, (int)count, reflectors, (int)panel, work);
+    }
+    return EM_OK;
+}
+
+bool em_normal_factor_with_rows(em_context *ctx, em_normal *normal, const double *weight)
+{
+    size_t size = normal->size;
+    const double jitter = 1e-28; /* just above the square of QR's own rounding */
+    normal->scale[size - 1] = em_sum(normal->X->rows, weight);
+    em_erm_kernels()->column_squares(normal->X, weight, normal->scale);
+    for (size_t j = 0; j < size; j++)
+        normal->matrix[j * (size + 1)] += jitter * normal->scale[j];
+    if (!em_normal_factor(normal, size, NULL))
+        return false;
+    for (size_t j = 0; j < size; j++) {
+        if (normal->scale[j] > 0) {
+            em_scale(j + 1, 1 / normal->scale[j], normal->factor + j * size,
+                     normal->factor + j * size);
+            normal->scale[j] = 1;
+        }
+    }
+    const em_scratch *mark = ctx->scratch;
+    em_status status = fold_rows(ctx, normal, weight);
+    em_release(ctx, mark);
+    return status == EM_OK;
 }
 
 double em_normal_least_pivot(const em_normal *normal)

@@ -13,17 +13,24 @@ typedef struct {
      * `scale` to a unit diagonal. */
     size_t count;
     double *factor, *scale;
-    double *block;
+    double *block, *spread; /* for the kernel; for a few sparse rows */
 } em_normal;
+
+/* Whether X is dense, or so nearly that its rows are best spread out, a few at a time. */
+bool em_normal_sums_densely(const em_matrix *X);
 
 em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_normal *normal);
 
-/* `ridge` is added to the diagonal, but not for the intercept. */
+/* `ridge` is added to the diagonal, but not for the intercept. A NULL `weight` is all zero. */
 em_status em_normal_form(em_context *ctx, em_normal *normal, const double *weight, double ridge);
 
 /* Factors the chosen rows and columns, or the first `count` if `chosen` is NULL, with the least
  * jitter that works. False if the matrix is not finite, or needs more than single precision. */
 bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen);
+
+/* Factors `matrix` plus the normal matrix of `weight` without ever forming the latter, by QR. It is
+ * slower, but keeps twice the digits of whatever is small. */
+bool em_normal_factor_with_rows(em_context *ctx, em_normal *normal, const double *weight);
 
 /* The sine of the least angle between a chosen column and the span of those before it. */
 double em_normal_least_pivot(const em_normal *normal);

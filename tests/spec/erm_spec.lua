@@ -30,12 +30,13 @@ describe("em.erm.solve", function()
   end))
 
   it("reaches the optima over balls with no penalty", function()
-    for _, data in ipairs(support.reference "erm/ball_only") do
+    for _, data in ipairs(support.reference "stochastic_erm") do
+      local loss = ({ square = "squared", abs = "absolute" })[data.loss] or data.loss
       for _, case in ipairs(data.cases) do
-        for _, X in ipairs { data.A, em.sparse { dense = data.A } } do
+        for _, X in ipairs(case.mu == 0 and { data.A, em.sparse { dense = data.A } } or {}) do
           local ball = em.ball { p = case.p, radius = case.radius }
-          local fit = solve { X = X, y = data.b, loss = data.loss, domain = ball }
-          near(case.value, fit.value, 1e-7, data.loss)
+          local fit = solve { X = X, y = data.b, loss = loss, domain = ball }
+          near(case.value, fit.value, 1e-7, loss)
         end
       end
     end
@@ -103,6 +104,26 @@ describe("em.erm.solve", function()
       near(value, solve(with(o, { X = o.X * units })).value, 2e-8 * value, loss)
       near(value, solve(with(o, { X = o.X + 1e7 })).value, 1e-7 * value, loss)
       assert.is_true(solve(with(o, { X = o.X * units, l1 = 0.01, l2 = 0.01 })).converged)
+    end
+  end)
+
+  it("certifies kinked losses on columns with large offsets and no intercept", function()
+    for seed = 1, 60 do
+      local n, d = table.unpack(({ { 30, 60 }, { 5, 20 }, { 100, 40 } })[seed % 3 + 1])
+      local o = erm.data(seed, n, d, seed % 2 == 0 and "hinge" or "quantile")
+      o.X = o.X + em.ones(n):outer(10 ^ (6 * em.rng(seed):uniform(d)))
+      o.l1, o.l2 = seed % 4 < 2 and 0.01 or 0, seed % 5 < 3 and 1e-4 or 1e-8
+      local fit = solve(o)
+      assert.is_true(fit.gap <= 1e-8 * fit.value + 1e-9, seed)
+      near(erm.objective(o, fit.x, 0), fit.value, 1e-9, "seed " .. seed)
+    end
+  end)
+
+  it("matches the closed form for one huge row", function()
+    for seed = 1, 20 do
+      local a = 1e6 * em.rng(seed):normal(20)
+      local fit = solve { X = { a }, y = { 1 }, loss = "absolute", l1 = 1e-4 }
+      near(1e-4 / a:norm(math.huge), fit.value, 2e-13)
     end
   end)
 
