@@ -56,7 +56,7 @@ static em_status describe_real(em_context *ctx, em_class *class)
         if (!(class->losses[i] >= 0 && class->losses[i] <= 1))
             return em_fail(ctx, EM_INVALID, "losses must lie in [0, 1]; entry [%zu][%zu] is %.16g",
                            i / class->columns + 1, i % class->columns + 1, class->losses[i]);
-    class->transposed = EM_NEW(ctx, double, class->objects *class->columns + EM_LANES);
+    class->transposed = EM_NEW(ctx, double, class->objects *class->columns);
     EM_TRY(ctx->status);
     em_transpose(class->objects, class->columns, class->losses, class->transposed);
     for (size_t column = 0; column < class->columns; column++)

@@ -25,7 +25,7 @@ typedef struct {
     size_t words;       /* in a column */
     size_t differences; /* over all columns */
 
-    double *transposed; /* real losses, with a few zeros after them; or else NULL */
+    double *transposed; /* real losses, or else NULL */
 } em_class;
 
 /* Returns EM_INVALID for a loss outside [0, 1]. The class points into `losses` and ctx. */

@@ -5,8 +5,13 @@
 
 #include "base/simd.h"
 
-#define EACH_DIGIT(p, first, end)                                                                  \
-    _Pragma("GCC unroll 16") for (size_t(p) = (first); (p) < (end); (p)++)
+/* Unrolled, the sanitizers' checks take four times as long to compile as the code itself. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLL_DIGITS
+#else
+#define UNROLL_DIGITS _Pragma("GCC unroll 16")
+#endif
+#define EACH_DIGIT(p, first, end) UNROLL_DIGITS for (size_t(p) = (first); (p) < (end); (p)++)
 
 /* Adds two bits to a digit and returns the carry. Taking that from the new digit spares a copy. */
 EM_INLINE em_bits full_add(em_bits *digit, em_bits a, em_bits b)

@@ -5,76 +5,96 @@
 #include <string.h>
 
 enum {
-    GROUP = EM_WIDTH == 8   ? 4
-            : EM_WIDTH == 4 ? 3
-                            : 2, /* objects whose subsets fill two vectors */
-    GROUPS = 32,                 /* whose choices stay in the first cache */
-    VECTORS = EM_BLOCK / EM_WIDTH,
-    TOGETHER = 2 /* columns that share the loads of the choices */
+    GROUP = 5,  /* objects in a table; a subset's number times 8 fits a byte */
+    TABLES = 8, /* in a pass, all in the first cache */
+    PASS = GROUP * TABLES,
+    SAMPLES = EM_LOOKUP_BLOCKS * EM_BLOCK
 };
 #define UNROLLED(i, count) _Pragma("GCC unroll 8") for (size_t(i) = 0; (i) < (count); (i)++)
 
-EM_INLINE em_bits lane_numbers(void)
+/* The choices are bytes [pass][table][sample], and the lanes hold neighbouring columns. */
+typedef em_lanes table[1 << GROUP];
+
+static size_t room(size_t objects)
 {
-    em_bits lanes;
-    UNROLLED (k, EM_WIDTH)
-        lanes[k] = k;
-    return lanes;
+    return (objects + PASS - 1) / PASS * TABLES * EM_BLOCK;
 }
 
-/* Which subset of each group each sample takes. */
-static void find_choices(size_t objects, const uint64_t *words, em_bits (*choices)[VECTORS])
+/* Byte b of word s stands for sample 8 b + s of the block, which `sum` undoes. */
+static void choose(size_t objects, const uint64_t *words, size_t block, uint8_t *choices)
 {
-    memset(choices, 0, GROUPS * sizeof *choices);
-    for (size_t i = 0; i < objects; i++)
-        UNROLLED (v, VECTORS)
-            choices[i / GROUP][v] |= (words[i] >> (lane_numbers() + v * EM_WIDTH) & 1) << i % GROUP;
-}
-
-/* The last group may read past its column, into losses that no choice takes. */
-EM_INLINE void add_columns(size_t columns, size_t groups, const double *losses, size_t stride,
-                           em_bits (*choices)[VECTORS], em_vec *sums)
-{
-    em_vec totals[TOGETHER][VECTORS], takes[GROUP - 1];
-    UNROLLED (i, GROUP - 1)
-        takes[i] = em_keep((lane_numbers() >> i & 1) != 0, em_splat(1));
-    UNROLLED (c, columns)
-        UNROLLED (v, VECTORS)
-            totals[c][v] = sums[c * VECTORS + v];
-    for (size_t group = 0; group < groups; group++) {
-        UNROLLED (c, columns) {
-            const double *loss = losses + c * stride + group * GROUP;
-            em_vec without = {0};
-            UNROLLED (i, GROUP - 1)
-                without = em_fma(takes[i], em_splat(loss[i]), without);
-            em_vec with = without + loss[GROUP - 1];
-            UNROLLED (v, VECTORS)
-                totals[c][v] += em_pick(without, with, choices[group][v]);
-        }
-    }
-    UNROLLED (c, columns)
-        UNROLLED (v, VECTORS)
-            sums[c * VECTORS + v] = totals[c][v];
-}
-
-static void sum(const em_class *class, const uint64_t *words, double *sums)
-{
-    em_bits choices[GROUPS][VECTORS];
-    size_t objects = class->objects, most = (size_t)GROUP * GROUPS;
-    memset(sums, 0, class->columns * EM_BLOCK * sizeof *sums);
-    for (size_t first = 0; first < objects; first += most) {
-        size_t some = objects - first < most ? objects - first : most;
-        size_t groups = (some + GROUP - 1) / GROUP;
-        find_choices(some, words + first, choices);
-        for (size_t column = 0; column < class->columns; column += TOGETHER) {
-            const double *losses = em_class_reals(class, column) + first;
-            em_vec *out = (em_vec *)sums + column * VECTORS;
-            if (column + TOGETHER <= class->columns)
-                add_columns(TOGETHER, groups, losses, objects, choices, out);
-            else
-                add_columns(1, groups, losses, objects, choices, out);
-        }
+    em_bits shifts[EM_PARTS];
+    UNROLLED (s, EM_LANES)
+        shifts[s / EM_WIDTH][s % EM_WIDTH] = s;
+    for (size_t first = 0; first < objects; first += GROUP) {
+        em_bits bytes[EM_PARTS] = {0};
+        for (size_t i = first; i < first + GROUP && i < objects; i++)
+            EM_EACH_PART (v)
+                bytes[v] |= (words[i] >> shifts[v] & 0x0101010101010101U) << (i - first + 3);
+        memcpy(choices + first / GROUP * SAMPLES + block * EM_BLOCK, bytes, sizeof bytes);
     }
 }
 
-const em_lookup_kernels EM_KERNELS(em_lookup) = {sum};
+static void tabulate(const em_class *class, size_t object, size_t column, table sums)
+{
+    size_t some = class->columns - column;
+    EM_EACH_PART (v) {
+        size_t skip = (size_t)v * EM_WIDTH;
+        em_vec losses[GROUP] = {0}, low[8] = {0};
+        for (size_t i = 0; i < GROUP && object + i < class->objects && skip < some; i++) {
+            const double *from = class->losses + (object + i) * class->columns + column + skip;
+            losses[i] =
+                some >= skip + EM_WIDTH ? em_load(from) : em_load_some(from, some - skip, 0);
+        }
+        UNROLLED (subset, 7)
+            low[subset + 1] = low[(subset + 1) & subset] + losses[__builtin_ctzll(subset + 1)];
+        em_vec high[] = {{0}, losses[3], losses[4], losses[3] + losses[4]};
+        UNROLLED (upper, 4)
+            UNROLLED (subset, 8)
+                sums[8 * upper + subset][v] = low[subset] + high[upper];
+    }
+}
+
+static void add_pass(size_t samples, const uint8_t *choices, table *tables, em_lanes *totals)
+{
+    for (size_t sample = 0; sample < samples; sample++) {
+        em_lanes total;
+        EM_EACH_PART (v)
+            total[v] = totals[sample][v];
+        UNROLLED (t, TABLES) {
+            const double *row = (const double *)tables[t] + choices[t * SAMPLES + sample];
+            EM_EACH_PART (v)
+                total[v] += ((const em_vec *)row)[v];
+        }
+        EM_EACH_PART (v)
+            totals[sample][v] = total[v];
+    }
+}
+
+static void sum(const em_class *class, size_t blocks, const uint8_t *choices, double *sums)
+{
+    table tables[TABLES];
+    em_lanes totals[SAMPLES];
+    size_t columns = class->columns, samples = blocks * EM_BLOCK;
+    for (size_t column = 0; column < columns && !em_stop_signal; column += EM_LANES) {
+        memset(totals, 0, samples * sizeof *totals);
+        for (size_t first = 0; first < class->objects; first += PASS) {
+            for (size_t t = 0; t < TABLES; t++)
+                tabulate(class, first + t * GROUP, column, tables[t]);
+            for (size_t i = first + PASS; i < first + PASS + PASS && i < class->objects; i++)
+                __builtin_prefetch(class->losses + i * columns + column);
+            add_pass(samples, choices + first / GROUP * SAMPLES, tables, totals);
+        }
+        for (size_t block = 0; block < blocks; block++) {
+            for (size_t c = 0; c < EM_LANES && column + c < columns; c++) {
+                const double *from = (const double *)totals[block * EM_BLOCK] + c;
+                double *to = sums + (block * columns + column + c) * EM_BLOCK;
+                for (size_t b = 0; b < 8; b++)
+                    UNROLLED (s, 8)
+                        to[8 * b + s] = from[(8 * s + b) * EM_LANES];
+            }
+        }
+    }
+}
+
+const em_lookup_kernels EM_KERNELS(em_lookup) = {room, choose, sum};

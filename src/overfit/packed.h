@@ -14,6 +14,9 @@ typedef struct {
     bool (*pack)(size_t rows, size_t columns, const double *losses, uint64_t *words);
     /* The Hamming distance. */
     size_t (*distance)(size_t words, const uint64_t *a, const uint64_t *b);
+    /* On how many objects both differ from `pivot`. The count may stop once it is `enough`. */
+    size_t (*overlap)(size_t words, const uint64_t *a, const uint64_t *b, const uint64_t *pivot,
+                      size_t enough);
     /* 64 whole numbers from their binary digits; digit p of them all is digits[p * stride]. */
     void (*join_digits)(size_t count, const uint64_t *digits, size_t stride, double *numbers);
     /* One binary digit of 64 whole numbers, after `offset` is added to them. */

@@ -50,6 +50,19 @@ static size_t distance(size_t words, const uint64_t *a, const uint64_t *b)
     return count;
 }
 
+static size_t overlap(size_t words, const uint64_t *a, const uint64_t *b, const uint64_t *pivot,
+                      size_t enough)
+{
+    size_t count = 0, word = 0;
+    for (; word + 8 <= words && count < enough; word += 8)
+#pragma GCC unroll 8
+        for (size_t i = word; i < word + 8; i++)
+            count += (size_t)__builtin_popcountll((a[i] ^ pivot[i]) & (b[i] ^ pivot[i]));
+    for (; word < words && count < enough; word++)
+        count += (size_t)__builtin_popcountll((a[word] ^ pivot[word]) & (b[word] ^ pivot[word]));
+    return count;
+}
+
 static void join_digits(size_t count, const uint64_t *digits, size_t stride, double *numbers)
 {
     em_bits lane;
@@ -82,4 +95,4 @@ static uint64_t digit(const double *numbers, double offset, size_t place)
     return word;
 }
 
-const em_packed_kernels EM_KERNELS(em_packed) = {pack, distance, join_digits, digit};
+const em_packed_kernels EM_KERNELS(em_packed) = {pack, distance, overlap, join_digits, digit};

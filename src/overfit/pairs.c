@@ -21,32 +21,70 @@ double em_mean_square(const em_class *class, size_t a, size_t b)
     return squared_distance(class, a, b) / (double)class->objects;
 }
 
+typedef struct {
+    double radius; /* the distance from the first best column: Hamming's, or Euclid's */
+    double shift;  /* the length of its mean, as a vector */
+    size_t column;
+} placed;
+
+/* Inserts a column among `count` others, which ascend by radius. */
+static void insert(placed *sorted, size_t count, placed new)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (sorted[middle].radius <= new.radius)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    memmove(sorted + low + 1, sorted + low, (count - low) * sizeof *sorted);
+    sorted[low] = new;
+}
+
+/* The squared distance of two columns, or any bound on it that is at most `uninteresting`. */
+static double distance_above(const em_class *class, const placed *a, const placed *b,
+                             double uninteresting)
+{
+    if (!class->bits)
+        return squared_distance(class, a->column, b->column);
+    double reach = a->radius + b->radius;
+    int64_t enough = (int64_t)(reach - uninteresting) / 2 + 1;
+    return reach - 2 * (double)em_packed()->overlap(class->words, em_class_bits(class, a->column),
+                                                    em_class_bits(class, b->column),
+                                                    em_class_bits(class, class->order[0]),
+                                                    (size_t)enough);
+}
+
 em_status em_diameters(em_context *ctx, const em_class *class, bool anchored, em_share share,
                        double *mean_square, double *variance)
 {
-    /* By rank. The radius is the distance from the first best column: Hamming's, or Euclid's. */
-    double *radius = EM_NEW(ctx, double, class->columns),
-           *risk = EM_NEW(ctx, double, class->columns);
+    placed *earlier = EM_NEW(ctx, placed, class->columns);
     EM_TRY(ctx->status);
-    for (size_t rank = 0; rank < class->columns; rank++) {
-        double square = em_mean_square(class, class->order[rank], class->order[0]);
-        radius[rank] = class->bits ? square : sqrt(square);
-        risk[rank] = class->total[class->order[rank]] / (double)class->objects;
-    }
-    double widest = 0, most_varied = 0;
-    for (size_t a = 0; a < class->columns; a++) {
-        size_t others = a % share.parts != share.part ? 0 : anchored ? 1 : a;
-        for (size_t b = 0; b < others; b++) {
-            double reach = radius[a] + radius[b], mean = risk[a] - risk[b];
+    double widest = 0, most_varied = 0, objects = (double)class->objects; /* sums, not means */
+    for (size_t rank = 0, count = 0; rank < class->columns; rank++) {
+        size_t column = class->order[rank];
+        double square = squared_distance(class, column, class->order[0]);
+        placed a = {class->bits ? square : sqrt(square), class->total[column] / sqrt(objects),
+                    column};
+        /* The farthest come first, and the triangle inequality rules out most of the others. */
+        for (size_t i = rank % share.parts == share.part ? count : 0; i-- > 0;) {
+            double reach = a.radius + earlier[i].radius, shift = a.shift - earlier[i].shift;
             reach = class->bits ? reach : reach * reach;
-            if (reach <= widest && reach - mean * mean <= most_varied)
+            if (reach <= most_varied)
+                break;
+            double record =
+                most_varied + shift * shift < widest ? most_varied + shift * shift : widest;
+            if (reach <= record ||
+                (square = distance_above(class, &a, earlier + i, record)) <= record)
                 continue;
-            double square = em_mean_square(class, class->order[a], class->order[b]);
-            widest = square > widest ? square : widest;
-            most_varied = square - mean * mean > most_varied ? square - mean * mean : most_varied;
+            widest = fmax(widest, square);
+            most_varied = fmax(most_varied, square - shift * shift);
         }
-        mean_square[class->level[class->order[a]]] = widest;
-        variance[class->level[class->order[a]]] = most_varied;
+        if (!anchored || rank == 0)
+            insert(earlier, count++, a);
+        mean_square[class->level[column]] = widest / objects;
+        variance[class->level[column]] = most_varied / objects;
         EM_TRY(em_poll(ctx));
     }
     return EM_OK;

@@ -2,7 +2,6 @@
 
 #include "base/linalg.h"
 #include "overfit/lookup.h"
-#include "overfit/packed.h"
 #include "overfit/tails.h"
 
 #include <math.h>
@@ -44,6 +43,11 @@ static double product_cost(const em_class *class, size_t rows)
     return 1e-9 * ((0.03 * columns + 2) * (double)rows + columns + (double)class->levels + 10);
 }
 
+static bool looks_up(const em_survey *survey)
+{
+    return !survey->sliced && survey->draws > 0 && em_draws_bits(&survey->sampling);
+}
+
 static em_status plan_exact(em_context *ctx, em_survey *survey, double most_seconds)
 {
     const em_class *class = survey->tally.class;
@@ -82,7 +86,9 @@ em_status em_survey_plan(em_context *ctx, em_survey *survey, double most_seconds
             survey->draws *
             (drawing + (class->bits ? sliced_cost(survey) : product_cost(class, class->objects)));
     }
-    double grain = survey->sliced ? (double)em_round_size(class) : EM_BLOCK;
+    double grain = survey->sliced     ? (double)em_round_size(class)
+                   : looks_up(survey) ? EM_LOOKUP_BLOCKS * EM_BLOCK
+                                      : EM_BLOCK;
     double tasks = fmin(ceil(survey->seconds / TASK_SECONDS), MOST_TASKS);
     survey->task_size = grain * ceil(survey->samples / tasks / grain);
     return EM_OK;
@@ -94,36 +100,53 @@ void em_weigh_equally(em_block *block, uint64_t count)
         block->weight[lane] = lane < count;
 }
 
+static em_status survey_lookups(em_context *ctx, const em_survey *survey, uint64_t first,
+                                uint64_t end, em_block *block, em_tally *tally)
+{
+    const em_class *class = tally->class;
+    size_t size = class->columns * EM_BLOCK;
+    double *sums = EM_NEW(ctx, double, EM_LOOKUP_BLOCKS *size);
+    uint64_t *words = EM_NEW(ctx, uint64_t, class->objects);
+    uint8_t *choices = em_alloc(ctx, EM_LOOKUP_BLOCKS, em_lookup()->room(class->objects));
+    EM_TRY(ctx->status);
+    while (first < end) {
+        size_t blocks = 0;
+        for (; blocks < EM_LOOKUP_BLOCKS && first + blocks * EM_BLOCK < end; blocks++) {
+            em_draw_bits(&survey->sampling, first / EM_BLOCK + blocks, words);
+            em_lookup()->choose(class->objects, words, blocks, choices);
+            EM_TRY(em_poll(ctx));
+        }
+        em_lookup()->sum(class, blocks, choices, sums);
+        EM_TRY(em_poll(ctx));
+        for (size_t i = 0; i < blocks; i++, first += EM_BLOCK) {
+            em_weigh_equally(block, end - first);
+            em_tallying()->gather(tally, sums + i * size, block);
+            em_tallying()->add(tally, block);
+        }
+    }
+    return EM_OK;
+}
+
 static em_status survey_products(em_context *ctx, const em_survey *survey, uint64_t first,
                                  uint64_t end, em_block *block, em_tally *tally)
 {
     const em_class *class = tally->class;
     bool exact = survey->draws == 0;
-    bool lookup = !exact && em_draws_bits(&survey->sampling) && em_lookup_pays();
     size_t rows = exact ? survey->multisets.rows : class->objects;
-    double *counts = EM_NEW(ctx, double, lookup ? 0 : EM_BLOCK *rows);
+    double *counts = EM_NEW(ctx, double, EM_BLOCK *rows);
     double *sums = EM_NEW(ctx, double, class->columns *EM_BLOCK);
-    uint64_t *words = EM_NEW(ctx, uint64_t, rows);
     size_t *taken = EM_NEW(ctx, size_t, rows + 1);
     EM_TRY(ctx->status);
     for (; first < end; first += EM_BLOCK) {
         em_weigh_equally(block, end - first);
-        if (exact) {
+        if (exact)
             em_multisets_fill(&survey->multisets, first,
                               end - first < EM_BLOCK ? end - first : EM_BLOCK, taken, counts,
                               block->weight);
-        } else if (em_draws_bits(&survey->sampling)) {
-            em_draw_bits(&survey->sampling, first / EM_BLOCK, words);
-            for (size_t row = 0; row < rows && !lookup; row++)
-                em_packed()->join_digits(1, words + row, 0, counts + row * EM_BLOCK);
-        } else {
-            em_draw_counts(&survey->sampling, first / EM_BLOCK, counts);
-        }
-        if (lookup)
-            em_lookup()->sum(class, words, sums);
         else
-            em_matmul(EM_TRANSPOSED, EM_AS_IS, class->columns, EM_BLOCK, rows, 1,
-                      exact ? survey->multisets.losses : class->losses, counts, 0, sums);
+            em_draw_counts(&survey->sampling, first / EM_BLOCK, counts);
+        em_matmul(EM_TRANSPOSED, EM_AS_IS, class->columns, EM_BLOCK, rows, 1,
+                  exact ? survey->multisets.losses : class->losses, counts, 0, sums);
         em_tallying()->gather(tally, sums, block);
         em_tallying()->add(tally, block);
         EM_TRY(em_poll(ctx));
@@ -147,6 +170,8 @@ em_status em_survey_run(em_context *ctx, const em_survey *survey, uint64_t task,
     EM_TRY(ctx->status);
     uint64_t first = task * (uint64_t)survey->task_size;
     uint64_t end = (uint64_t)fmin((double)first + survey->task_size, survey->samples);
-    return (survey->sliced ? em_survey_sliced : survey_products)(ctx, survey, first, end, &block,
+    if (survey->sliced)
+        return em_survey_sliced(ctx, survey, first, end, &block, tally);
+    return (looks_up(survey) ? survey_lookups : survey_products)(ctx, survey, first, end, &block,
                                                                  tally);
 }

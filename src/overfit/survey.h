@@ -14,7 +14,7 @@ typedef struct {
     /* The plan. */
     double samples, task_size;
     double seconds; /* a rough cost on one core, from the sizes alone */
-    bool sliced;    /* else sums come from matrix products */
+    bool sliced;    /* else sums come from tables or matrix products */
     em_subsets *subsets;
     em_multisets multisets;
 } em_survey;

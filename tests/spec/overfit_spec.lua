@@ -64,6 +64,23 @@ describe("em.overfit.analyze", function()
     end
   end))
 
+  it("finds the diameter that a scan of all pairs finds", function()
+    local rng = em.rng(2)
+    local X = rng:normal(1100, 3)
+    local planes = em.ne(em.gt(X:dot(rng:normal(3, 40)), 0), em.gt(X:col(1), 0):reshape(1100, 1))
+    for _, losses in ipairs { planes, planes * rng:uniform(1100, 1) } do
+      local found, widest = overfit.analyze { losses = losses, want = "diam2" }, em.zeros(losses.cols)
+      local order = losses:sum(1):argsort()
+      for a = 2, #order do
+        widest[a] = widest[a - 1]
+        for b = 1, a - 1 do
+          widest[a] = math.max(widest[a], ((losses:col(order[a]) - losses:col(order[b])) ^ 2):mean())
+        end
+      end
+      near(widest:take(found.size), found.diam2, 1e-12)
+    end
+  end)
+
   it("takes decimal sums that are equal as ties, and a gap of exactly eps as overfitting", function()
     local losses = { { 0.1, 0.3 }, { 0.2, 0 }, { 0, 0.6 } }
     near(0.2 / 3, overfit.analyze { losses = losses, train = 2 }.mean_excess, 1e-15)
