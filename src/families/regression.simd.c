@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+enum { TILE_ROWS = EM_WIDTH == 8 ? 4 : 2, TILE_COLS = 4 };
+#define EACH_IN_TILE(i, count) _Pragma("GCC unroll 4") for (size_t(i) = 0; (i) < (count); (i)++)
+
 static em_status init(em_problem *problem)
 {
     size_t size = problem->parameters.k + 1;
@@ -76,17 +79,42 @@ static bool folds_for(const em_problem *problem, const em_goal *goal)
     return problem->parameters.k <= 128 && em_is_ridge(goal);
 }
 
+/* Adds to `rows` by `cols` entries of the triangle from (i, j) on, which stay in registers. */
+EM_INLINE void fold_tile(size_t size, size_t count, const double *draws, size_t i, size_t rows,
+                         size_t j, size_t cols, double *summary)
+{
+    for (int v = 0; v < EM_PARTS; v++) {
+        em_vec sums[TILE_ROWS][TILE_COLS];
+        EACH_IN_TILE(r, rows)
+        EACH_IN_TILE(c, cols)
+        sums[r][c] = AT(summary, (i + r) * (i + r + 1) / 2 + j + c, v);
+        for (size_t at = 0; at < count * size; at += size)
+            EACH_IN_TILE(r, rows)
+        EACH_IN_TILE(c, cols)
+        sums[r][c] = em_fma(AT(draws, at + i + r, v), AT(draws, at + j + c, v), sums[r][c]);
+        EACH_IN_TILE(r, rows)
+        EACH_IN_TILE(c, cols)
+        AT(summary, (i + r) * (i + r + 1) / 2 + j + c, v) = sums[r][c];
+    }
+}
+
 static void fold_gram(const em_problem *problem, size_t count, const double *draws, double *summary)
 {
     size_t size = problem->draw_size;
-    for (; count > 0; count--, draws += size * EM_LANES) {
-        for (size_t i = 0, place = 0; i < size; place += ++i) {
-            EM_EACH_PART (v) {
-                em_vec entry = AT(draws, i, v);
-                for (size_t j = 0; j <= i; j++)
-                    AT(summary, place + j, v) =
-                        em_fma(entry, AT(draws, j, v), AT(summary, place + j, v));
-            }
+    for (size_t i = 0; i < size; i += TILE_ROWS) {
+        size_t tiled = 0;
+        for (; i + TILE_ROWS <= size && tiled + TILE_COLS <= i + 1; tiled += TILE_COLS)
+            fold_tile(size, count, draws, i, TILE_ROWS, tiled, TILE_COLS, summary);
+        for (size_t row = i; row < i + TILE_ROWS && row < size; row++) {
+            size_t j = tiled;
+            for (; j + 3 <= row; j += 4)
+                fold_tile(size, count, draws, row, 1, j, 4, summary);
+            if (j + 2 == row)
+                fold_tile(size, count, draws, row, 1, j, 3, summary);
+            else if (j + 1 == row)
+                fold_tile(size, count, draws, row, 1, j, 2, summary);
+            else if (j == row)
+                fold_tile(size, count, draws, row, 1, j, 1, summary);
         }
     }
 }

@@ -69,6 +69,8 @@ em_status em_offline_start(const em_problem *problem, const em_offline_plan *pla
         return EM_OK;
     }
     self->learner = (em_learner){.feed = fold, .answer = answer_from_summary};
+    if (problem->summary_size > 16 * problem->draw_size)
+        self->learner.least_chunk = 16;
     self->summary = em_new_bundle(ctx, problem->summary_size);
     self->plain_summary = EM_NEW(ctx, double, problem->summary_size);
     return ctx->status;

@@ -68,6 +68,8 @@ em_status em_run_trials(const em_problem *problem, const em_trials *trials,
 {
     em_context *ctx = problem->ctx;
     size_t chunk = 1 + CHUNK_DOUBLES / (problem->draw_size * EM_LANES + 1);
+    for (size_t i = 0; i < learner_count; i++)
+        chunk = learners[i]->least_chunk > chunk ? learners[i]->least_chunk : chunk;
     double *draws = EM_NEW(ctx, double, chunk * problem->draw_size * EM_LANES);
     progress *entries = EM_NEW(ctx, progress, learner_count);
     EM_TRY(ctx->status);

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct em_learner {
     /* NULL if the learner replays the trial's stream for itself. */
     void (*feed)(struct em_learner *self, size_t count, const double *draws);
+    size_t least_chunk; /* draws to feed at once, where a pass over its state is costly */
     /* The plain answer of one trial after n draws; NaN if it has none. */
     em_status (*answer)(struct em_learner *self, const em_trials *trials, size_t lane, size_t n,
                         double *x);
