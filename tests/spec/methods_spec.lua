@@ -45,6 +45,14 @@ describe("online methods", function()
     end
   end))
 
+  it("restart without leaving a trial behind, at and near a sharp minimum", function()
+    for _, gamma in ipairs { 1, 1.001, 1.02, 1.1 } do
+      local problem = P.growth { d = 1, gamma = gamma, s = 2 }
+      local excess = em.trials { problem = problem, method = em.online.restarted(), n = 8000, trials = 200, seed = 1 }
+      assert.is_true(excess:quantile(0.98) < math.min(1e-4, 30 * excess:quantile(0.5)), "gamma = " .. gamma)
+    end
+  end)
+
   it("keep no draws", function()
     local script = "em.trials{problem = em.problems.growth{d = 4}, method = em.%s(), n = %d, trials = 8}"
       .. "print(io.open('/proc/self/status'):read('a'):match('VmHWM:%%s*(%%d+)'))"
@@ -109,7 +117,7 @@ describe("offline methods", function()
   end
 
   it("solve least squares as LAPACK does, from sums and from a stored sample", function()
-    for _, case in ipairs { { d = 6, n = 40 }, { d = 130, n = 600 } } do
+    for _, case in ipairs { { d = 6, n = 40 }, { d = 37, n = 300 }, { d = 130, n = 600 } } do
       local problem = P.regression { d = case.d, s = 0.1 }
       local function by_qr(oracle, n)
         local X, y = em.zeros(n, case.d), em.zeros(n)

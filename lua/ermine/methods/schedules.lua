@@ -92,6 +92,8 @@ local function first_radius(request)
   return near and radius or 2 * radius
 end
 
+local MOST_STAGES = 60 -- by then the distance is at rounding level
+
 function schedules.restarts(request)
   local problem, o, left = request.problem, request.options, request.steps
   local gamma = needed(o.gamma or problem.constants.gamma, "gamma", "gamma")
@@ -99,20 +101,19 @@ function schedules.restarts(request)
   local mu = o.mu or needed(problem.constants.growth_mu, "growth_mu", "mu")
     * problem.d ^ (-gamma * math.max(0, 0.5 - 1 / (problem.domain.p or 2)))
   local M, r0, stages = gradient_size(request), o.radius or first_radius(request), {}
-  -- Below gamma = 2 the later stages are too short to catch up with a trial that has fallen behind.
-  local margin = 2 ^ math.max(0, 2 - gamma)
-  local count = gamma == 1 and math.max(1, math.min(left // (margin * M / mu) ^ 2, 60, left))
+  -- Each stage halves the excess, and the one before it is shorter by `ratio`; gamma = 1 is the limit.
+  gamma = math.max(gamma, 1 + 1e-6)
+  local ratio = 2 ^ (-2 * (gamma - 1) / gamma)
+  local first = (M / (mu * r0 ^ (gamma - 1))) ^ 2
+  -- Below gamma = 2 the later stages are too short to catch up with a trial that has fallen behind, so each is
+  -- lengthened until that is unlikely in all those of about its length.
+  local alike = math.max(1, math.min(left / (4 * first), 1 / (1 - ratio), MOST_STAGES))
+  first = first * (4 + math.log(alike)) ^ math.max(0, 2 - gamma)
+  first = math.max(first, left * (1 - ratio) / (ratio ^ (1 - MOST_STAGES) - ratio))
   while left > 0 do -- from the last stage backwards
-    local n, r
-    if count then
-      n, r = left // (count - #stages), r0 / 2 ^ (count - #stages - 1)
-    else
-      n = math.ceil((1 - 2 ^ (-2 * (gamma - 1) / gamma)) * left)
-      r = (margin * M / (mu * math.sqrt(n))) ^ (1 / (gamma - 1))
-      if r >= r0 then
-        n, r = left, r0
-      end
-    end
+    local length = (1 - ratio) * left + ratio * first
+    local n = first < left and math.min(math.ceil(length), left) or left
+    local r = first < left and r0 * (first / length) ^ (0.5 / (gamma - 1)) or r0
     table.insert(stages, 1, { n, r / (M * math.sqrt(n)) })
     left = left - n
   end
