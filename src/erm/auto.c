@@ -106,11 +106,12 @@ static void try_in_ball(em_fit *fit, double passes)
     const em_model *model = fit->model;
     em_erm_routine *method = model->c > 0 ? em_erm_accelerated : em_erm_pdhg;
     double first = fmin(passes, 2000), norm = 0;
-    if (model->c > 0 || passes > 1000)
-        attempt(fit, method, first);
+    if (model->c == 0 && passes <= 1000)
+        return;
+    attempt(fit, method, first);
     em_norm(model->d, 1, model->ball->p, fit->x, &norm);
-    if (passes > first && norm < 0.999 * model->ball->radius)
-        attempt(fit, em_erm_ignore_ball, passes - first);
+    if (norm < (passes > first ? 0.999 : 0.1) * model->ball->radius)
+        attempt(fit, em_erm_ignore_ball, passes);
     attempt(fit, method, passes - first);
 }
 
@@ -178,8 +179,8 @@ em_status em_erm_auto_whole(em_fit *fit)
         attempt(fit, factored_newton, model->logistic ? 200 : 70);
     if (!model->squared || model->l1 > 0 || model->ball)
         attempt(fit, em_erm_interior, INFINITY);
-    if (smooth)
-        attempt(fit, factored_newton, INFINITY);
+    if (smooth || model->ball)
+        attempt(fit, smooth ? factored_newton : em_erm_ignore_ball, INFINITY);
     return fit->ctx->status;
 }
 

@@ -112,13 +112,13 @@ static double sweep(descent *run, bool wake)
         double bend = em_clip(square - run->mass * mean * mean, 1e-4 * square, square) + model->l2;
         double slope = gradient[j] + model->l2 * (point[j] - x[j]) -
                        mean * (gradient[model->d] + run->mass * run->shift) +
-                       run->unit * length * kernels->dot(column, run->residual);
+                       run->unit * length * kernels->dot(&column, run->residual);
         double to = em_soft(bend * point[j] - slope, model->l1) * (bend > 0 ? 1 / bend : 0);
         double move = to - point[j];
         run->resting[j] = to == 0 && fabs(slope) < 0.95 * model->l1;
         if (move == 0)
             continue;
-        kernels->add(column, (float)(move * length * per_unit), run->residual);
+        kernels->add(&column, (float)(move * length * per_unit), run->residual);
         run->shift += mean * move;
         run->moves[j] = move * sqrt(bend);
         point[j] = to;

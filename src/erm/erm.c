@@ -4,7 +4,6 @@
 #include "base/vector.h"
 #include "erm/methods.h"
 
-#include <float.h>
 #include <string.h>
 
 const char *const em_erm_method_names[] = {"auto", "sgd",  "svrg",     "saga", "sdca",
@@ -117,38 +116,6 @@ static void write_solution(const prepared *form, const em_fit *fit, size_t rows,
         solution->dual[form->rows ? form->rows[i] : i] = fit->u[i];
 }
 
-/* The gap that rounding alone leaves when the data can be fitted exactly. */
-static double exact_fit_floor(const em_model *model)
-{
-    if (model->logistic)
-        return 1e-20;
-    double squares = 0, sizes = 0;
-    for (size_t i = 0; i < model->n; i++) {
-        double y = model->y[i];
-        squares += model->w[i] * y * y;
-        sizes += model->w[i] * fabs(y * em_term_step(em_model_term(model, i), 0, 0, 0));
-    }
-    return fmin(5e-21 * squares / model->c, 1e-13 * sizes);
-}
-
-/* Where large terms cancel in X x, rounding x alone moves the value by about this much. It is
- * capped, lest a wild x excuse its own gap. x was evaluated last. */
-static double cancellation_floor(em_fit *fit)
-{
-    const em_model *model = fit->model;
-    const double *norms = em_fit_column_norms(fit);
-    double terms = fabs(fit->x[model->d]), slope = 0;
-    for (size_t j = 0; j < model->d; j++)
-        terms += norms[j] * fabs(fit->x[j]);
-    double blur = 8 * DBL_EPSILON * terms;
-    for (size_t i = 0; i < model->n; i++) {
-        em_term f = em_model_term(model, i);
-        slope += model->w[i] * fmax(fabs(em_term_step(f, fit->at.z[i] - blur, 0, 0)),
-                                    fabs(em_term_step(f, fit->at.z[i] + blur, 0, 0)));
-    }
-    return fmin(blur * slope, 1e4 * exact_fit_floor(model));
-}
-
 static em_status no_minimiser(em_context *ctx, em_erm_solution *solution, const char *why)
 {
     solution->unbounded = true;
@@ -169,15 +136,14 @@ static em_status solve(const em_erm_problem *problem, const em_erm_options *opti
                             "y holds a single class, which the intercept alone makes separable, "
                             "so the logistic loss has no minimiser");
     EM_TRY(em_fit_start(model, monitor, options->seed, &fit));
-    monitor->floor = exact_fit_floor(model);
+    monitor->floor = em_exact_fit_floor(model);
     if (options->warm)
         warm_start(&form, solution, &fit);
     EM_TRY(options->method == EM_ERM_AUTO ? em_erm_auto(&fit)
                                           : em_erm_named(&fit, options->method, options->halving));
     if (!em_monitor_converged(monitor)) {
-        em_fit_try(&fit, fit.x);
+        em_fit_allow_rounding(&fit);
         em_fit_certify_slopes(&fit);
-        monitor->floor += cancellation_floor(&fit);
     }
     if (fit.unbounded)
         return no_minimiser(ctx, solution,

@@ -54,6 +54,13 @@ void em_fit_certify_if_close(em_fit *fit, const double *x);
 /* The weighted root mean square of each column. */
 const double *em_fit_column_norms(em_fit *fit);
 
+/* The gap that rounding leaves when the data can be fitted exactly. */
+double em_exact_fit_floor(const em_model *model);
+
+/* Evaluates the best x, and accepts a gap that its rounding alone would cause, which is more than
+ * that where large terms cancel in X x. For when the methods can do no better. */
+void em_fit_allow_rounding(em_fit *fit);
+
 /* Counts an iteration, and says whether the present method must stop. */
 bool em_fit_step(em_fit *fit, double passes);
 

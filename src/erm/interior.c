@@ -150,7 +150,9 @@ static bool advance(void *data, double step, double dual_step)
     run->refinements = run->careful || inexact ? REFINEMENTS : 0;
     if (complementarity < 1e-3 * em_monitor_target(fit->monitor))
         run->idle_steps++;
-    return stop || run->idle_steps == MAX_IDLE_STEPS;
+    else if (!run->careful && complementarity < 1e-4 * em_monitor_gap(fit->monitor))
+        run->idle_steps += 3;
+    return stop || run->idle_steps >= MAX_IDLE_STEPS;
 }
 
 /* Each slope starts in the middle of its range, or one unit inside a half line. */
@@ -213,5 +215,9 @@ em_status em_erm_interior(em_fit *fit)
     const em_scratch *mark = fit->ctx->scratch;
     EM_TRY(run_interior(fit, false));
     em_release(fit->ctx, mark);
-    return em_fit_over(fit) ? fit->ctx->status : run_interior(fit, true);
+    if (!em_fit_over(fit))
+        EM_TRY(run_interior(fit, true));
+    if (!em_fit_over(fit))
+        em_fit_allow_rounding(fit);
+    return fit->ctx->status;
 }

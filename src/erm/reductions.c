@@ -60,6 +60,7 @@ em_status em_erm_ignore_ball(em_fit *fit)
     EM_TRY(em_erm_auto(&inner));
     em_penalty_confine(fit->model, inner.x);
     em_fit_try(fit, inner.x);
+    fit->monitor->floor = monitor.floor;
     if (em_monitor_lower(fit->monitor, monitor.lower))
         memcpy(fit->u, inner.u, relaxed.n * sizeof *fit->u);
     em_monitor_switch(fit->monitor, monitor.method);

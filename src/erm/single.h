@@ -29,9 +29,9 @@ typedef struct {
      * aligned doubles. */
     void (*add_squares)(em_matrix rows, const double *weight, bool single, double *block,
                         size_t size, double *matrix);
-    double (*dot)(em_single_column column, const float *x);
+    double (*dot)(const em_single_column *column, const float *x);
     /* x += factor * column */
-    void (*add)(em_single_column column, float factor, float *x);
+    void (*add)(const em_single_column *column, float factor, float *x);
 } em_single_kernel_table;
 
 EM_DECLARE_KERNELS(em_single_kernel_table, em_single_kernels)

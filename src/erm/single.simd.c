@@ -106,46 +106,43 @@ static void add_squares(em_matrix rows, const double *weight, bool single, doubl
         add_squares_as(false, rows, weight, (em_vec *)block, size, matrix);
 }
 
-static double dot(em_single_column column, const float *x)
+static double dot(const em_single_column *column, const float *x)
 {
-    if (column.index) {
+    if (column->index) {
         float sums[4] = {0};
         size_t k = 0;
-        for (; k + 4 <= column.count; k += 4)
+        for (; k + 4 <= column->count; k += 4)
 #pragma GCC unroll 4
             for (size_t s = 0; s < 4; s++)
-                sums[s] += column.value[k + s] * x[column.index[k + s]];
-        for (; k < column.count; k++)
-            sums[0] += column.value[k] * x[column.index[k]];
+                sums[s] += column->value[k + s] * x[column->index[k + s]];
+        for (; k < column->count; k++)
+            sums[0] += column->value[k] * x[column->index[k]];
         return (sums[0] + sums[1]) + (sums[2] + sums[3]);
     }
-    const em_floats *a = (const em_floats *)column.value, *b = (const em_floats *)x;
+    const em_floats *a = (const em_floats *)column->value, *b = (const em_floats *)x;
     em_floats sums[4] = {{0}};
-    for (size_t k = 0; k < column.count / FLOATS; k += 4)
+    for (size_t k = 0; k < column->count / FLOATS; k += 4)
 #pragma GCC unroll 4
         for (size_t s = 0; s < 4; s++)
             sums[s] = em_fma_floats(a[k + s], b[k + s], sums[s]);
     em_floats total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-#pragma GCC unroll 4
-    for (int half = FLOATS / 2; half > 0; half /= 2)
-#pragma GCC unroll 8
-        for (int k = 0; k < half; k++)
-            total[k] += total[k + half];
-    return total[0];
+    const half_floats *halves = (const half_floats *)&total;
+    return em_total(__builtin_convertvector(halves[0] + halves[1], em_vec));
 }
 
-static void add(em_single_column column, float factor, float *x)
+static void add(const em_single_column *column, float factor, float *x)
 {
-    if (column.index) {
+    size_t count = column->count;
+    if (column->index) {
 #pragma GCC unroll 4
-        for (size_t k = 0; k < column.count; k++)
-            x[column.index[k]] += factor * column.value[k];
+        for (size_t k = 0; k < count; k++)
+            x[column->index[k]] += factor * column->value[k];
         return;
     }
-    const em_floats *a = (const em_floats *)column.value;
+    const em_floats *a = (const em_floats *)column->value;
     em_floats *b = (em_floats *)x, factors = factor - (em_floats){0};
 #pragma GCC unroll 2
-    for (size_t k = 0; k < column.count / FLOATS; k++)
+    for (size_t k = 0; k < count / FLOATS; k++)
         b[k] = em_fma_floats(factors, a[k], b[k]);
 }
 
