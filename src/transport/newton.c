@@ -1,26 +1,24 @@
 #include "transport/newton.h"
 
+#include "base/slabs.h"
 #include "base/vector.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The arithmetic between two looks for Ctrl-C. */
-static const size_t GRAM_WORK = 20000000000;
-
 bool em_factor_laplacian(em_orientation op, size_t rows, size_t cols, const double *W,
-                         const double *ridge, double *L)
+                         double *ridge, double *L)
 {
+    const double raised = 1 + 1e-14;
     size_t n = op == EM_TRANSPOSED ? cols : rows;
-    size_t band = op == EM_TRANSPOSED ? 1 + GRAM_WORK / (n * n) : rows;
-    for (size_t top = 0; top < rows && !em_stop_signal; top += band)
-        em_gram(op, rows - top < band ? rows - top : band, cols, -1, W + top * cols, top > 0, L);
-    for (size_t i = 0; i < n; i++) {
+    if (!em_gram_in_slabs(op, rows, cols, -1, W, L))
+        return false;
+    for (size_t i = n; i-- > 0;) {
         double *row = L + i * n;
-        row[i] = 0;
-        row[i] = ridge[i] - (1 + 1e-14) * em_sum(n, row);
+        row[i] = ridge[i] - raised * em_sum(i, row);
+        em_axpy(i, -raised, row, ridge);
     }
-    return !em_stop_signal && em_cholesky(n, L);
+    return em_cholesky_in_slabs(n, L);
 }
 
 em_status em_coupled_start(em_context *ctx, size_t count, size_t n, em_coupled_system *system)
@@ -34,7 +32,7 @@ em_status em_coupled_start(em_context *ctx, size_t count, size_t n, em_coupled_s
 }
 
 bool em_coupled_factor(em_coupled_system *system, size_t k, size_t cols, const double *W,
-                       const double *ridge)
+                       double *ridge)
 {
     size_t n = system->n;
     double *L = system->factors + k * n * n;
@@ -45,7 +43,7 @@ bool em_coupled_factor(em_coupled_system *system, size_t k, size_t cols, const d
     em_cholesky_invert(n, inverse);
     if (k > 0)
         em_axpy(n * n, 1, inverse, system->shared);
-    return k + 1 < system->count || em_cholesky(n, system->shared);
+    return k + 1 < system->count || em_cholesky_in_slabs(n, system->shared);
 }
 
 void em_coupled_solve(const em_coupled_system *system, double *r, double *drift)

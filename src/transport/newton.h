@@ -7,9 +7,9 @@
 
 /* Puts in L the Cholesky factor of diag(B 1 + ridge) - B, where B = op(W) op(W)' for W stored as
  * rows by cols. The diagonal is summed from the other entries, since a difference would cancel.
- * False if that fails or is interrupted. */
+ * Spoils the ridge. False if that fails or is interrupted. */
 bool em_factor_laplacian(em_orientation op, size_t rows, size_t cols, const double *W,
-                         const double *ridge, double *L);
+                         double *ridge, double *L);
 
 /* The system of a barycenter, with one Laplacian for each measure and a shared marginal p:
  *     L_k df_k = r_k + dp,    sum_k df_k = -drift. */
@@ -22,7 +22,7 @@ em_status em_coupled_start(em_context *ctx, size_t count, size_t n, em_coupled_s
 
 /* Takes L_k from W, of n by cols. Call it for each k in order; false if that fails. */
 bool em_coupled_factor(em_coupled_system *system, size_t k, size_t cols, const double *W,
-                       const double *ridge);
+                       double *ridge);
 
 /* Replaces r, one row for each measure, by df, and the drift by dp. */
 void em_coupled_solve(const em_coupled_system *system, double *r, double *drift);
