@@ -1,12 +1,13 @@
 /* Reduces a barycenter problem to mass 1 and picks the method. */
 #include "base/vector.h"
+#include "transport/forbidden.h"
 #include "transport/ibp.h"
 #include "transport/plan.h"
-#include "transport/transport.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 const char *const em_barycenter_methods[] = {"auto",       "ibp",         "accelerated_ibp",
                                              "fast_ibp",   "mirror_prox", "dual_extrapolation",
@@ -18,9 +19,9 @@ static const double MAX_PLAN_ENTRIES = 3e7, MAX_STEP_WORK = 2e11, QUICK_STEP_WOR
 /* The tol that entropic smoothing reaches in reasonable time. */
 static const double SMOOTHED_TOL = 1e-4;
 
-/* A forbidden entry is priced at this many ranges, which is more than any way round it costs. */
-enum { PENALTY = 1000 };
-static const double CAPPED_TOL = 1e-8;
+/* The price of a forbidden move starts at a few ranges, since the work of a named method without
+ * reg grows with it. The other methods can afford HIGH_PRICE times more. */
+enum { FIRST_PRICE = 2, PRICE_RATIO = 4, MAX_PRICES = 8, HIGH_PRICE = 25 };
 
 /* Below this share of the range, reg is lost in rounding. */
 static const double LEAST_REG = 1e-12;
@@ -102,66 +103,95 @@ static em_status run_method(em_bracket *b, em_barycenter_problem *problem)
                                                     : em_barycenter_mirror_prox(b);
 }
 
-/* Solves with the forbidden entries at a finite price, and says whether x then has no need of them.
- * If so the optimum is that of the true cost. */
-static em_status solve_capped(em_bracket *b, em_barycenter_problem *problem, em_cost cost,
-                              bool *avoided)
+/* `price` is in ranges. A light measure pays more, since its weight would make any move cheap. With
+ * reg the span only prices the marginals' error, so it stays low. */
+static em_status run_at_price(em_bracket *b, em_barycenter_problem *problem, const em_cost *cost,
+                              double price)
 {
     em_context *ctx = b->monitor->ctx;
-    size_t size = cost.rows * cost.cols;
-    double *capped = EM_NEW(ctx, double, size), *plan = EM_NEW(ctx, double, size);
+    const em_scratch *mark = ctx->scratch;
+    double *entries = EM_NEW(ctx, double, (cost->rows * cost->cols));
     EM_TRY(ctx->status);
-    cost.span = PENALTY * (cost.range + b->reg);
-    for (size_t k = 0; k < size; k++)
-        capped[k] = fmin(cost.entries[k], cost.low + cost.span);
-    cost.entries = capped;
-    EM_TRY(em_ground_of_matrix(ctx, &cost, b->count, &b->ground));
-    b->monitor->rule.tol = fmin(b->monitor->rule.tol, CAPPED_TOL);
+    bool named = b->reg == 0 && problem->method != EM_BARYCENTER_AUTO;
+    double low = price * (cost->range + b->reg), high = HIGH_PRICE * low;
+    em_cost capped = em_cost_capped(cost, named ? low : high / em_lightest_weight(b), entries);
+    capped.span = named || b->reg > 0 ? low : high;
+    EM_TRY(em_ground_of_matrix(ctx, &capped, b->count, &b->ground));
+    b->monitor->value = INFINITY;
     EM_TRY(run_method(b, problem));
-    EM_TRY(em_monitor_finish(b->monitor));
+    em_release(ctx, mark);
+    return EM_OK;
+}
 
-    for (size_t k = 0; k < size; k++)
-        capped[k] = capped[k] == cost.low + cost.span;
-    em_transport check = {.cost = cost, .a = b->x, .plan = plan, .f = b->work, .g = b->on_columns};
-    double forced = 0;
-    for (size_t k = 0; k < b->count; k++) {
-        check.b = b->q + k * b->cols;
-        EM_TRY(em_transport_exactly(ctx, &check));
-        forced += b->w[k] * check.plan_cost;
+/* Forbidden moves get a finite price, which can only lower the optimum. The x that results is
+ * cleared of them and valued at the true cost, and the price rises until the two bounds meet. */
+static em_status avoid_forbidden(em_bracket *b, em_barycenter_problem *problem, const em_cost *cost,
+                                 bool *avoided)
+{
+    em_monitor *monitor = b->monitor;
+    em_limits limits;
+    double *best = EM_NEW(monitor->ctx, double, b->rows);
+    EM_TRY(em_limits_start(monitor->ctx, cost, &limits));
+    bool promising = true;
+    double price = FIRST_PRICE, tol = monitor->rule.tol, least = INFINITY, plan_cost = 0;
+    double ceiling = em_value_at_mass(cost->low + 2 * cost->range, b->mass, b->reg);
+    for (int k = 0; k < MAX_PRICES && promising; k++, price *= PRICE_RATIO) {
+        monitor->rule.tol = tol / (2 + k);
+        EM_TRY(run_at_price(b, problem, cost, price));
+        bool met = false;
+        if (monitor->lower <= ceiling)
+            EM_TRY(em_limits_enforce(&limits, b->count, b->q, b->x, &met));
+        double value = INFINITY, of_plans = 0;
+        if (met)
+            EM_TRY(em_barycenter_value(b, cost, b->x, tol / 4, &value, &of_plans));
+        if (value < least) {
+            least = value, plan_cost = of_plans;
+            memcpy(best, b->x, b->rows * sizeof *best);
+        }
+        promising = met && !monitor->stalled;
+        monitor->rule.tol = tol, monitor->value = em_value_at_mass(least, b->mass, b->reg);
+        promising = promising && !em_monitor_done(monitor);
     }
-    *avoided = forced <= 10 * CAPPED_TOL / PENALTY;
+    problem->plan_cost = b->mass * plan_cost;
+    if ((*avoided = least < INFINITY))
+        memcpy(b->x, best, b->rows * sizeof *best);
+    else
+        em_fill(b->rows, 1 / (double)b->rows, b->x), monitor->residual = 0;
+    return monitor->ctx->status;
+}
+
+/* For a reg that is lost in rounding. The entropy of a plan is at most the log of its size. */
+static em_status run_without_reg(em_bracket *b, em_barycenter_problem *problem)
+{
+    em_monitor *monitor = b->monitor;
+    double reg = b->reg, shift = em_value_at_mass(0, b->mass, reg);
+    b->reg = 0, monitor->lower = -INFINITY;
+    EM_TRY(run_method(b, problem));
+    b->reg = reg, problem->plan_cost = monitor->value;
+    double entropy = b->mass * reg * log((double)b->rows * (double)b->cols);
+    monitor->value += shift, monitor->lower += shift - entropy, monitor->floor += entropy;
     return EM_OK;
 }
 
 static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
 {
-    em_monitor *monitor = b->monitor;
+    em_context *ctx = b->monitor->ctx;
     em_cost cost = problem->cost;
-    EM_TRY(em_cost_survey(monitor->ctx, &cost, 0));
+    EM_TRY(em_cost_survey(ctx, &cost, 0));
     if (b->reg > 0 && b->reg < LEAST_REG * cost.range) /* as when all the other costs are equal */
-        EM_TRY(em_cost_survey(monitor->ctx, &cost, b->reg));
-    for (; cost.span > PENALTY * PENALTY * (cost.range + b->reg); em_cost_widen(&cost)) {
-        if (b->reg > 0 || problem->method == EM_BARYCENTER_AUTO) {
-            bool avoided = false;
-            EM_TRY(solve_capped(b, problem, cost, &avoided));
-            if (avoided)
-                return EM_OK;
-            monitor->value = INFINITY, monitor->residual = 0;
-        } else if (cost.range > 1e-12) { /* and not the rounding error of costs that should be 0 */
-            return em_fail(monitor->ctx, EM_INVALID,
-                           "the work of %s grows with the largest cost, %g; for forbidden moves "
-                           "use auto, or give reg",
-                           em_barycenter_methods[problem->method], cost.low + cost.span);
-        }
+        EM_TRY(em_cost_survey(ctx, &cost, b->reg));
+    for (const em_scratch *mark = ctx->scratch; em_cost_forbids(&cost, b->reg);) {
+        bool avoided = false;
+        EM_TRY(avoid_forbidden(b, problem, &cost, &avoided));
+        if (avoided)
+            return EM_OK;
+        em_release(ctx, mark);
+        em_cost_widen(&cost);
     }
     cost.range = cost.span;
-    if (b->reg > 0 && b->reg < LEAST_REG * cost.range)
-        return em_fail(monitor->ctx, EM_INVALID,
-                       "reg is %g, below 1e-12 of the range %g of the costs that must be paid; "
-                       "leave it out",
-                       b->reg, cost.range);
-    EM_TRY(em_ground_of_matrix(monitor->ctx, &cost, b->count, &b->ground));
-    return run_method(b, problem);
+    EM_TRY(em_ground_of_matrix(ctx, &cost, b->count, &b->ground));
+    return b->reg > 0 && b->reg < LEAST_REG * cost.range ? run_without_reg(b, problem)
+                                                         : run_method(b, problem);
 }
 
 em_status em_barycenter_solve(em_monitor *monitor, em_barycenter_problem *problem)

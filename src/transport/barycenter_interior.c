@@ -142,6 +142,8 @@ static em_status start_block(const em_bracket *b, size_t k, size_t offset, block
     em_context *ctx = b->monitor->ctx;
     const em_cost *cost = &b->ground.whole;
     const double *q = b->q + k * b->cols, least = 1e-16;
+    /* Only forbidden entries pass the span, and only a light measure needs them to. */
+    double highest = fmax(1, 1 / ((double)b->count * b->w[k]));
     *at = (block){.offset = offset};
     for (size_t j = 0; j < b->cols; j++)
         at->cols += q[j] > least;
@@ -157,7 +159,7 @@ static em_status start_block(const em_bracket *b, size_t k, size_t offset, block
         }
         for (size_t i = 0; i < b->rows; i++)
             at->cost[i * at->cols + kept] =
-                (cost->entries[i * b->cols + j] - cost->low) / cost->span;
+                fmin((cost->entries[i * b->cols + j] - cost->low) / cost->span, highest);
         at->q[kept++] = q[j];
     }
     em_normalise(at->cols, at->q, at->q);

@@ -24,12 +24,19 @@ void em_offer_lower_bound(em_bracket *b, double value);
 void em_bound_by_columns(em_bracket *b, const double *g);
 void em_bound_by_rows(em_bracket *b, const double *f);
 
-/* Solves the transport from x to each measure exactly. The cost must be formed. */
+/* The objective at x and mass 1, by a transport to each measure. The cost must have entries. */
+em_status em_barycenter_value(em_bracket *b, const em_cost *cost, const double *x, double tol,
+                              double *value, double *plan_cost);
+
+/* Offers x at that value, for a problem without reg. The cost must be formed. */
 em_status em_bound_by_transport(em_bracket *b, const double *x);
 
 /* For bounds that cost more than an iteration: true at ever longer intervals, and in the last
  * iteration that the budget allows. */
 bool em_check_is_due(em_bracket *b);
+
+/* The least weight over the mean one. */
+double em_lightest_weight(const em_bracket *b);
 
 /* out = sum_k w_k (row k of `rows`) */
 void em_weighted_mean(const em_bracket *b, const double *rows, double *out);

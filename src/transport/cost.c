@@ -11,6 +11,7 @@
 
 /* Forbidden entries are those beyond a run of this many empty binades. */
 enum { BINADES = 2048, WIDE_GAP = 12 };
+static const double HUGE_COST = 1e15;
 
 enum { CACHED_ENTRIES = 2048 };
 
@@ -21,8 +22,9 @@ static size_t binade(double x)
     return bits >> 52 & (BINADES - 1);
 }
 
-/* The largest shifted entry up to this binade; 0 if such entries are too few to carry a plan. */
-static double range_up_to(const em_cost *cost, size_t top, double reg)
+/* The largest shifted entry up to this binade; 0 if such entries are too few to carry a plan. Below
+ * huge entries any number will do, and if they are all equal the range is a nominal 1. */
+static double range_up_to(const em_cost *cost, size_t top, double reg, bool below_huge)
 {
     size_t count = 0;
     double range = reg;
@@ -33,6 +35,8 @@ static double range_up_to(const em_cost *cost, size_t top, double reg)
             range = shifted > range ? shifted : range;
         }
     }
+    if (below_huge)
+        return range > 0 ? range : 1;
     return count >= cost->rows && count >= cost->cols ? range : 0;
 }
 
@@ -44,11 +48,12 @@ static double ordinary_range(const em_cost *cost, double reg)
         seen[binade(entries[k] - low)] = true;
     seen[binade(reg)] = true;
     double range = cost->span;
-    for (size_t above = binade(range), at = above; at > 0 && at >= binade(reg); at--) {
+    size_t huge = binade(HUGE_COST * fmax(1, fabs(low)));
+    for (size_t above = binade(range), at = above; at-- > binade(reg);) {
         if (!seen[at])
             continue;
-        if (above - at > WIDE_GAP) {
-            double below = range_up_to(cost, at, reg);
+        if (above - at > WIDE_GAP && (at > 0 || above >= huge)) {
+            double below = range_up_to(cost, at, reg, above >= huge);
             range = below > 0 ? below : range;
         }
         above = at;
@@ -83,6 +88,20 @@ void em_cost_widen(em_cost *cost)
         next = shifted > cost->range && shifted < next ? shifted : next;
     }
     cost->range = ordinary_range(cost, next);
+}
+
+bool em_cost_forbids(const em_cost *cost, double reg)
+{
+    return cost->span > 1e6 * (cost->range + reg);
+}
+
+em_cost em_cost_capped(const em_cost *cost, double price, double *entries)
+{
+    em_cost capped = *cost;
+    capped.span = fmin(price, cost->span), capped.entries = entries;
+    for (size_t k = 0; k < cost->rows * cost->cols; k++)
+        entries[k] = fmin(cost->entries[k], cost->low + price);
+    return capped;
 }
 
 double em_cost_detour(const em_cost *cost)

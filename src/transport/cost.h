@@ -18,6 +18,12 @@ em_status em_cost_survey(em_context *ctx, em_cost *cost, double reg);
 /* Takes the cheapest forbidden entries, and those near them, into the range. */
 void em_cost_widen(em_cost *cost);
 
+/* Whether a surveyed cost has entries too far above its range to be priced as they are. */
+bool em_cost_forbids(const em_cost *cost, double reg);
+
+/* The cost with nothing more than `price` above its least entry, written to `entries`. */
+em_cost em_cost_capped(const em_cost *cost, double price, double *entries);
+
 /* A price above `low` that no way round a forbidden entry reaches. */
 double em_cost_detour(const em_cost *cost);
 

@@ -120,12 +120,19 @@ static em_status consider_newton(climber *c)
     return em_ground_form(&b->ground);
 }
 
+/* A forbidden move binds a measure however light it is. Its potentials then lie further apart than
+ * the range, and its error counts for less, both by this factor. */
+static double leverage(const em_bracket *b)
+{
+    return b->ground.whole.span > b->ground.whole.range ? 1 / em_lightest_weight(b) : 1;
+}
+
 /* Without reg, a stage ends when the marginals' error is a small part of the gap. */
 static bool stage_is_solved(const em_ibp *s)
 {
     const em_bracket *b = s->b;
     if (b->reg > 0)
-        return s->reg > b->reg && s->error <= STAGE_ERROR;
+        return s->reg > b->reg && s->error <= STAGE_ERROR / leverage(b);
     return s->error * b->ground.whole.span <= s->reg / 4 && s->reg > 1e-9 * b->ground.whole.range;
 }
 
@@ -137,7 +144,7 @@ em_status em_anderson_ibp(em_ibp *s)
     c.step = EM_NEW(ctx, double, c.size);
     EM_TRY(em_anderson_start(ctx, c.size, c.size, DEPTH, &c.mixer));
     em_monitor_switch(b->monitor, b->held ? "sinkhorn" : "anderson_ibp");
-    double range = b->ground.whole.range;
+    double range = b->ground.whole.range * leverage(b);
     em_ibp_set_reg(s, b->reg < FIRST_REG * range ? range / 256 : b->reg);
     for (move_to(&c, s->f); !em_ibp_report(s, c.sweeps);) {
         c.sweeps = 0;

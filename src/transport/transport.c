@@ -137,6 +137,26 @@ static double add_entropy(size_t n, const double *mass, double reg, double *pote
     return -reg * em_transport_kernels()->entropy(n, mass);
 }
 
+/* Sinkhorn's method moves every mass, even a stray one that has only forbidden moves. So those get
+ * a finite price, and what takes them is dropped. */
+static em_status solve_entropic(em_monitor *monitor, const em_transport *t, double mass)
+{
+    const em_cost *cost = &t->cost;
+    double lightest = fmin(em_min_entry(cost->rows, t->a), em_min_entry(cost->cols, t->b));
+    if (cost->range == cost->span || lightest > EM_STRAY_MASS)
+        return em_sinkhorn(monitor, t, mass);
+    size_t size = cost->rows * cost->cols;
+    double *entries = EM_NEW(monitor->ctx, double, size);
+    EM_TRY(monitor->ctx->status);
+    double price = (double)(cost->rows + cost->cols) * (cost->range + 1000 * t->reg);
+    em_transport capped = *t;
+    capped.cost.entries = em_cost_capped(cost, price, entries).entries;
+    EM_TRY(em_sinkhorn(monitor, &capped, mass));
+    for (size_t k = 0; k < size; k++)
+        t->plan[k] = entries[k] < cost->entries[k] ? 0 : t->plan[k];
+    return EM_OK;
+}
+
 static em_status solve_reduced(em_monitor *monitor, em_transport *t, double mass, double *work)
 {
     em_cost *cost = &t->cost;
@@ -154,7 +174,7 @@ static em_status solve_reduced(em_monitor *monitor, em_transport *t, double mass
     monitor->floor = 32 * DBL_EPSILON * mass * fabs(cost->low);
     bool entropic = t->reg > LEAST_REG * cost->range;
     if (entropic) {
-        EM_TRY(em_sinkhorn(monitor, t, mass));
+        EM_TRY(solve_entropic(monitor, t, mass));
     } else {
         if (t->reg > 0)
             lower += add_entropy(rows, t->a, t->reg, t->f) + add_entropy(cols, t->b, t->reg, t->g);

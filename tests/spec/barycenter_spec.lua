@@ -43,6 +43,7 @@ local function random_case(rng, count, rows, cols)
   }
 end
 
+local METHODS = { "auto", "ibp", "accelerated_ibp", "fast_ibp", "mirror_prox", "dual_extrapolation", "stochastic" }
 local EXACT, ENTROPIC = support.reference "transport_barycenter", support.reference "transport_barycenter_entropic"
 for _, case in ipairs(support.reference "transport_awkward") do
   ENTROPIC[#ENTROPIC + 1] = case.kind == "barycenter_entropic" and case or nil
@@ -155,8 +156,6 @@ describe("an entropic barycenter", function()
 end)
 
 describe("every method", function()
-  local METHODS = { "auto", "ibp", "accelerated_ibp", "fast_ibp", "mirror_prox", "dual_extrapolation", "stochastic" }
-
   it("brackets the unregularised value, converged or not", function()
     for _, method in ipairs(METHODS) do
       for _, case in ipairs(EXACT) do
@@ -201,9 +200,42 @@ describe("forbidden moves of a barycenter", function()
     assert_brackets(barycenter { measures = measures, cost = cost, max_iterations = 2 }, 0.5e25 * 0.9)
   end)
 
-  it("are refused by a method whose work grows with them", function()
-    local cost = em.where(em.gt(squares, 9), 1e25, squares)
-    raises(function() barycenter { measures = measures, cost = cost, method = "mirror_prox" } end, "use auto")
+  it("are paid for with reg too, which is then lost in rounding", function()
+    local cost = em.where(em.gt(squares, 1), 1e25, squares)
+    near(0.5e25 * 0.9, barycenter { measures = measures, cost = cost, reg = 0.5 }.value, 1e18)
+  end)
+
+  it("are avoided by every method, and need not leave other costs to differ", function()
+    local case = { measures = measures, weights = { 0.9, 0.1 }, cost = em.where(em.gt(squares, 9), 1e25, squares) }
+    local value = barycenter(case).value
+    for _, method in ipairs(METHODS) do
+      local result = barycenter(with(case, { method = method, tol = 0.2 }))
+      assert.is_true(result.gap <= 0.2 * 9, method)
+      assert_brackets(result, value, method)
+      near(objective(case, result.x), result.value, 1e-12, method)
+      assert.is_true(barycenter(with(case, { method = method, max_iterations = 2 })).value <= 9, method)
+    end
+    near(0, barycenter(with(case, { cost = 1e25 * em.gt(squares, 9) })).value, 1e-12)
+  end)
+
+  it("leave an x that needs none, however few points do and however light a measure is", function()
+    local rng = em.rng(6)
+    for trial = 1, 30 do
+      local count, n = rng:integer(2, 4), rng:integer(4, 12)
+      local allowed, hidden = em.gt(rng:uniform(n, n), 0.8), rng:uniform(n) ^ 2
+      local case = { measures = em.zeros(count, n), weights = rng:uniform(count) + 0.1, reg = trial % 2 * 0.05 }
+      for k = 1, count do
+        for i = 1, n do
+          local j = (i * k + trial) % n + 1
+          allowed[i][j], case.measures[k][j] = 1, case.measures[k][j] + hidden[i] / hidden:sum()
+        end
+      end
+      case.weights[1] = 10 ^ -(trial % 5)
+      case.weights, case.cost = case.weights / case.weights:sum(), em.where(allowed, rng:uniform(n, n), 1e25)
+      local result = barycenter(case)
+      assert.is_true(result.value <= objective(case, hidden / hidden:sum()) + 2e-8)
+      near(objective(case, result.x), result.value, 2e-8)
+    end
   end)
 end)
 

@@ -86,6 +86,21 @@ describe("em.transport.population", function()
     assert.is_true(covered >= 182, covered)
   end)
 
+  it("avoids forbidden moves, and pays for those that it cannot", function()
+    local squares = em.transport.cost { x = em.linspace(1, 9, 9) }
+    local left, right = { 0.3, 0.3, 0.4, 0, 0, 0, 0, 0, 0 }, { 0, 0, 0, 0, 0.1, 0.2, 0.7, 0, 0 }
+    local measures = { left, left, left, right }
+    for _, case in ipairs { { "mirror_descent", 9 }, { "kernel", 9 }, { "mirror_descent", 1 } } do
+      local cost = em.where(em.gt(squares, case[2]), 1e25, squares)
+      local optimum = em.transport.barycenter { measures = measures, cost = cost }.value
+      local result = population { measures = measures, cost = cost, n = 1000, method = case[1], seed = 1 }
+      local function to(b) return em.transport.solve { a = result.x, b = b, cost = cost }.value end
+      local largest = case[2] == 9 and 9 or 1e25
+      near(optimum, 0.75 * to(left) + 0.25 * to(right), 2 * largest * math.sqrt(math.log(9) / 2000), case[1])
+      assert.is_true(result.low <= optimum and result.high <= largest)
+    end
+  end)
+
   it("names a bad draw, and passes on the error of sample", function()
     local function with(sample)
       return function() population { sample = sample, grid = { { 1, 2 } }, n = 5 } end

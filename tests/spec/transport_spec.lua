@@ -187,6 +187,15 @@ describe("entropic transport", function()
 end)
 
 describe("forbidden moves", function()
+  it("carry no rounding error, even if the other costs are equal or a stray mass has no other move", function()
+    for _, reg in ipairs { 0, 0.1 } do
+      near(0, solve { a = { 0.1 + 0.2, 0.7 }, b = { 0.3, 0.7 }, cost = 1e25 * (1 - em.eye(2)), reg = reg }.cost, 0)
+      local stray = solve { a = { 0.5, 0.5, 1e-17 }, b = { 1 }, cost = { { 1 }, { 2 }, { 1e25 } }, reg = reg }
+      near(1.5, stray.cost, 1e-14)
+      near(1.5 - reg * math.log(2), stray.value - stray.gap, 1e-12)
+    end
+  end)
+
   it("are avoided, whatever their price and with masses that round", function()
     local rng = em.rng(5)
     for trial = 1, 24 do
