@@ -19,11 +19,11 @@ static double evaluate(void *data, const double *z, double *field)
     return em_model_field(f->model, f->x_size, z, field);
 }
 
-/* saddle_solve(options, model, the product of the two sets) -> result */
+/* saddle_solve(options, model, the product of the two sets, whether it is linear in y) -> result */
 static int solve(lua_State *L)
 {
     static const char *const methods[] = {"auto", "mirror_descent", "mirror_prox", NULL};
-    lua_settop(L, 3);
+    lua_settop(L, 4);
     em_context *ctx = em_lua_context(L);
     em_model *model = em_lua_check_model(L, ctx, 2, 1, NULL);
     const em_set *domain = em_lua_check_set(L, ctx, 3, model->d), *sets = domain->parts;
@@ -33,6 +33,7 @@ static int solve(lua_State *L)
     em_bracket bracket;
     em_lua_check(L, ctx, em_bracket_start(&monitor, &sets[EM_X], &sets[EM_Y], &bracket));
     em_saddle saddle = {&bracket, &(function){model, sets[EM_X].d}, evaluate, .passes = 1};
+    saddle.is_linear[EM_Y] = lua_toboolean(L, 4);
     em_lua_check(L, ctx, em_saddle_solve(&saddle, method));
     em_lua_check(L, ctx, em_monitor_finish(&monitor));
     em_lua_push_result(L, &monitor);

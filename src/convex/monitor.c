@@ -32,7 +32,9 @@ em_monitor em_monitor_inner(const em_monitor *outer, double gap, double max_pass
 {
     em_stop_rule rule = {
         .absolute = gap, .max_passes = max_passes, .max_seconds = outer->rule.max_seconds};
-    return fresh(outer->ctx, rule, outer->started);
+    em_monitor inner = fresh(outer->ctx, rule, outer->started);
+    inner.is_inner = true;
+    return inner;
 }
 
 double em_monitor_patience(double entries)
@@ -73,9 +75,11 @@ bool em_monitor_converged(const em_monitor *m)
     return gap < INFINITY && gap <= em_monitor_target(m) && m->residual <= m->rule.tol;
 }
 
-static bool has_budget(const em_stop_rule *rule)
+static bool has_budget(const em_monitor *m)
 {
-    return rule->max_iterations > 0 || rule->max_passes > 0 || rule->max_seconds > 0;
+    const em_stop_rule *rule = &m->rule;
+    return rule->max_iterations > 0 || rule->max_passes > 0 ||
+           (rule->max_seconds > 0 && !m->is_inner);
 }
 
 static bool out_of_budget(const em_monitor *m)
@@ -95,7 +99,7 @@ bool em_monitor_done(em_monitor *m)
 /* Judges by passes, not by the clock, so that the outcome is repeatable. */
 static void judge_progress(em_monitor *m)
 {
-    if (has_budget(&m->rule) || m->passes < fmax(m->patience / 2, 2 * m->judged_passes))
+    if (has_budget(m) || m->passes < fmax(m->patience / 2, 2 * m->judged_passes))
         return;
     double shortfall = em_monitor_gap(m) / em_monitor_target(m);
     shortfall = log(m->residual > 0 ? fmax(shortfall, m->residual / m->rule.tol) : shortfall);
@@ -142,6 +146,11 @@ bool em_monitor_follow(em_monitor *m, const em_monitor *leader, double passes)
     return em_monitor_step(m, passes);
 }
 
+void em_monitor_give_up(em_monitor *m)
+{
+    m->stalled = !has_budget(m);
+}
+
 void em_monitor_switch(em_monitor *m, const char *method)
 {
     m->method = method;
@@ -154,7 +163,7 @@ em_status em_monitor_finish(em_monitor *m)
     EM_TRY(m->ctx->status);
     if (m->history.rows)
         record(m);
-    if (em_monitor_converged(m) || has_budget(&m->rule))
+    if (em_monitor_converged(m) || has_budget(m))
         return EM_OK;
     bool gap_missed = !(em_monitor_gap(m) <= em_monitor_target(m));
     return em_fail(m->ctx, EM_FAILED,

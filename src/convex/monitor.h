@@ -48,6 +48,7 @@ typedef struct {
     double passes;
     bool stalled; /* with no budget, progress became too slow to reach the target */
 
+    bool is_inner; /* its deadline is not a budget of its own, so it can still stall */
     double started, judged_passes, judged_shortfall;
     em_history history;
 } em_monitor;
@@ -77,6 +78,9 @@ bool em_monitor_step(em_monitor *m, double passes);
 
 /* em_monitor_step for a monitor that only judges the progress of the bounds of another. */
 bool em_monitor_follow(em_monitor *m, const em_monitor *leader, double passes);
+
+/* Stalls, unless the user has set a budget to be spent. */
+void em_monitor_give_up(em_monitor *m);
 
 /* Hands over to another method: keeps the bounds and the counts, and forgets a stall. */
 void em_monitor_switch(em_monitor *m, const char *method);

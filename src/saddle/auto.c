@@ -20,16 +20,20 @@ static em_status take_turns(em_game *game)
     em_monitor progress = em_monitor_inner(monitor, target, 0);
     progress.patience =
         fmax(4 * em_monitor_patience((double)em_matrix_entries(game->rows)), 8 * steps);
-    while (!em_monitor_done(monitor)) {
+    for (bool tried_interior = false; !em_monitor_done(monitor);) {
         double before = em_monitor_gap(monitor);
         memcpy(z, game->bracket.best, game->bracket.size * sizeof *z);
         monitor->method = "pdhg";
         EM_TRY(em_game_pdhg(&(em_stage){game, game, target, steps}, z));
         if (em_monitor_gap(monitor) > 0.01 * before) {
+            if (!tried_interior)
+                EM_TRY(em_saddle_interior(&saddle));
+            tried_interior = true;
             EM_TRY(em_saddle_newton(&saddle));
             EM_TRY(em_saddle_level(&saddle));
         }
-        monitor->stalled = em_monitor_follow(&progress, monitor, steps) && progress.stalled;
+        if (em_monitor_follow(&progress, monitor, steps) && progress.stalled)
+            em_monitor_give_up(monitor);
         steps *= 2;
     }
     return monitor->ctx->status;

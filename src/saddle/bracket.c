@@ -2,6 +2,7 @@
 
 #include "base/vector.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,16 +15,22 @@ em_status em_bracket_start(em_monitor *monitor, const em_set *x_set, const em_se
                             {x_set, y_set},
                             {0, x_set->d},
                             size,
-                            EM_NEW(ctx, double, size),
-                            EM_NEW(ctx, double, size)};
+                            .best = EM_NEW(ctx, double, size),
+                            .reply = EM_NEW(ctx, double, size)};
+    double *work = em_bracket_work(bracket);
+    EM_TRY(ctx->status);
     EM_EACH_SIDE (side) {
-        const em_set *set = bracket->sets[side];
-        double *work = EM_NEW(ctx, double, em_set_work_size(set, 1));
-        EM_TRY(ctx->status);
         double *start = bracket->best + bracket->at[side];
-        em_project(set, 1, start, start, work);
+        em_project(bracket->sets[side], 1, start, start, work);
     }
     return EM_OK;
+}
+
+double *em_bracket_work(const em_bracket *bracket)
+{
+    size_t size =
+        em_set_work_size(bracket->sets[EM_X], 1) + em_set_work_size(bracket->sets[EM_Y], 1);
+    return EM_NEW(bracket->monitor->ctx, double, size);
 }
 
 static double least_cost(const em_set *set, const double *cost, double *reply)
@@ -39,6 +46,11 @@ void em_bracket_offer_side(em_bracket *bracket, em_side side, const double *z, d
     size_t at = bracket->at[side];
     if ((side == EM_X ? em_monitor_upper : em_monitor_lower)(bracket->monitor, bound))
         memmove(bracket->best + at, z + at, bracket->sets[side]->d * sizeof *z);
+    if (bracket->widest_scale > 0) {
+        double size = fmax(fabs(bracket->monitor->value), 1);
+        bracket->monitor->scale = fmin(bracket->widest_scale, size);
+        bracket->monitor->floor = fmin(bracket->widest_floor, 16 * DBL_EPSILON * size);
+    }
 }
 
 double em_bracket_offer(em_bracket *bracket, const double *z, const double level[2],

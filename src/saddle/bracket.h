@@ -26,11 +26,17 @@ typedef struct {
     size_t at[2], size; /* where each side starts in a pair, and the length of one */
     double *best;       /* a pair */
     double *reply;      /* a pair of work space */
+    /* If set, these are the monitor's scale and floor at most, and both shrink to suit the value.
+     */
+    double widest_scale, widest_floor;
 } em_bracket;
 
 /* Takes scratch. `best` starts as the pair nearest to the origin. */
 em_status em_bracket_start(em_monitor *monitor, const em_set *x_set, const em_set *y_set,
                            em_bracket *bracket);
+
+/* Scratch for projections on either set. */
+double *em_bracket_work(const em_bracket *bracket);
 
 /* The bounds that the pair z proves. `field` is (grad_x f, -grad_y f), and for all x' and y'
  *     f(x, y') <= level[EM_X] - <field_y, y'>,   f(x', y) >= level[EM_Y] + <field_x, x'>.

@@ -91,21 +91,33 @@ static em_status explore(const em_saddle *saddle, survey *found)
     return ctx->status;
 }
 
-static em_status run_method(const em_saddle *saddle, em_saddle_method method, const double *middle)
+static em_prox_options searching_steps(const em_monitor *monitor)
 {
-    em_monitor *monitor = saddle->bracket->monitor;
-    em_block blocks[2], euclidean[2];
-    EM_TRY(em_bracket_blocks(saddle->bracket, true, blocks));
-    if (method == EM_SADDLE_MIRROR_DESCENT)
-        return em_saddle_mirror_descent(saddle, blocks, (double[2]){0});
-    em_prox_options options = {1 / fmax(monitor->scale + monitor->floor, 1e-280), true,
-                               .pointwise = true};
-    if (method == EM_SADDLE_MIRROR_PROX)
-        return em_saddle_mirror_prox(saddle, blocks, options);
+    return (em_prox_options){1 / fmax(monitor->scale + monitor->floor, 1e-280), true,
+                             .pointwise = true};
+}
 
-    EM_TRY(em_bracket_blocks(saddle->bracket, false, euclidean));
+static em_status run_stages(const em_saddle *saddle, const em_block blocks[2], const double *middle)
+{
+    em_bracket *bracket = saddle->bracket;
+    em_monitor *monitor = bracket->monitor;
+    em_block euclidean[2];
+    EM_TRY(em_bracket_blocks(bracket, false, euclidean));
+    em_prox_options options = searching_steps(monitor);
     options.gives_way = true;
     options.start = middle;
+    /* First-order steps have the first try, at a share of the interior point's cost. */
+    options.max_passes = 8 * (double)em_saddle_interior_size(saddle);
+    if (options.max_passes > 0) {
+        EM_TRY(em_saddle_mirror_prox(saddle, euclidean, options));
+        EM_TRY(em_saddle_interior(saddle));
+        if (em_monitor_done(monitor))
+            return monitor->ctx->status;
+        options.step = searching_steps(monitor).step;
+        options.max_passes = 0;
+        options.start = bracket->best;
+        monitor->method = "mirror_prox";
+    }
     EM_TRY(em_saddle_mirror_prox(saddle, euclidean, options));
     /* Entropy keeps away from the boundary, where f may have no gradient. */
     options.start = NULL;
@@ -115,6 +127,28 @@ static em_status run_method(const em_saddle *saddle, em_saddle_method method, co
     em_monitor_switch(monitor, monitor->method);
     EM_TRY(em_saddle_newton(saddle));
     return em_saddle_level(saddle);
+}
+
+static em_status run_method(const em_saddle *saddle, em_saddle_method method, const double *middle)
+{
+    em_bracket *bracket = saddle->bracket;
+    em_monitor *monitor = bracket->monitor;
+    em_block blocks[2];
+    EM_TRY(em_bracket_blocks(bracket, true, blocks));
+    if (method == EM_SADDLE_MIRROR_DESCENT)
+        return em_saddle_mirror_descent(saddle, blocks, (double[2]){0});
+    if (method == EM_SADDLE_MIRROR_PROX)
+        return em_saddle_mirror_prox(saddle, blocks, searching_steps(monitor));
+    /* On generous sets the range of f dwarfs all that matters, so the aim follows the value. Only
+     * if no method gets there, as with huge units and a value of 0, is the range good enough. */
+    bracket->widest_scale = monitor->scale;
+    bracket->widest_floor = monitor->floor;
+    EM_TRY(run_stages(saddle, blocks, middle));
+    if (monitor->stalled || !em_monitor_done(monitor)) {
+        monitor->scale = bracket->widest_scale;
+        monitor->floor = bracket->widest_floor;
+    }
+    return EM_OK;
 }
 
 em_status em_saddle_check(const em_saddle *saddle)
@@ -132,8 +166,9 @@ em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method)
     monitor->floor = 16 * DBL_EPSILON * fmax(fabs(found.low), fabs(found.high));
     monitor->patience = 4e5;
     monitor->method = method == EM_SADDLE_MIRROR_DESCENT ? "mirror_descent" : "mirror_prox";
+    double slack = 1e-9 * monitor->scale + 100 * monitor->floor;
     EM_TRY(run_method(saddle, method, found.middle));
-    if (monitor->lower > monitor->value + 1e-9 * monitor->scale + 100 * monitor->floor)
+    if (monitor->lower > monitor->value + slack)
         return em_fail(monitor->ctx, EM_INVALID, EM_NOT_CONVEX_CONCAVE ": its bounds have crossed");
     return EM_OK;
 }

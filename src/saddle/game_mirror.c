@@ -30,7 +30,8 @@ static void reply(void *data, em_side side, double *z)
 
 em_saddle em_game_as_saddle(em_game *game)
 {
-    return (em_saddle){&game->bracket, game, evaluate, 1, .reply = reply};
+    return (em_saddle){&game->bracket,           game, evaluate, 1, .reply = reply,
+                       .is_linear = {true, true}};
 }
 
 static double estimate(void *data, const double *z, double *field)

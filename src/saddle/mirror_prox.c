@@ -56,6 +56,7 @@ static bool stop(void *data, const double *u, const double *G, double step)
     run->method.slack = 0.05 * em_monitor_gap(bracket->monitor);
     double passes = run->passes;
     run->passes = 0;
+    run->progress.rule.absolute = em_monitor_target(bracket->monitor);
     return em_monitor_step(bracket->monitor, passes) ||
            (run->options.gives_way &&
             em_monitor_follow(&run->progress, bracket->monitor, passes)) ||
@@ -71,8 +72,7 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
                     .method = {2, blocks, &run, field, stop, options.step,
                                options.adaptive ? 0x1p40 * options.step : 0, 0},
                     .options = options,
-                    .progress =
-                        em_monitor_inner(bracket->monitor, em_monitor_target(bracket->monitor), 0),
+                    .progress = em_monitor_inner(bracket->monitor, 0, options.max_passes),
                     .start_gap = INFINITY,
                     .start = EM_NEW(ctx, double, bracket->size)};
     double *z = EM_NEW(ctx, double, bracket->size);
@@ -87,6 +87,7 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
         run.mean.weight = 0;
         run.wants_restart = false;
         EM_TRY(em_mirror_prox(ctx, &run.method, z));
-    } while (run.wants_restart && !run.progress.stalled && !em_monitor_done(bracket->monitor));
+    } while (run.wants_restart && !em_monitor_done(&run.progress) &&
+             !em_monitor_done(bracket->monitor));
     return ctx->status;
 }

@@ -29,14 +29,10 @@ static double residual_at(const newton_run *run, const double *w, double *residu
         em_scale(bracket->sets[side]->d, run->radius[side], w + bracket->at[side], own);
         em_project(bracket->sets[side], 1, own, own, run->work);
     }
-    double value = run->saddle->evaluate(run->saddle->data, run->z, run->field), level[2];
-    bracket->monitor->passes += run->saddle->passes;
-    if (!isfinite(value) || em_first_nonfinite(run->d, run->field, false) < run->d) {
+    if (isnan(em_saddle_offer(run->saddle, run->z, run->field))) {
         em_fill(run->d, NAN, residual);
         return NAN;
     }
-    em_tangent_levels(bracket, run->z, value, run->field, level);
-    em_bracket_offer(bracket, run->z, level, run->field);
     EM_EACH_SIDE (side) {
         size_t at = bracket->at[side], d = bracket->sets[side]->d;
         em_combine(d, 1, w + at, -1 / run->radius[side], run->z + at, residual + at);
@@ -113,9 +109,7 @@ em_status em_saddle_newton(const em_saddle *saddle)
     run.derivatives = em_alloc(ctx, d * d, sizeof(double));
     run.gram = em_alloc(ctx, d * d, sizeof(double));
     run.factor = em_alloc(ctx, d * d, sizeof(double));
-    run.work =
-        EM_NEW(ctx, double,
-               em_set_work_size(bracket->sets[EM_X], 1) + em_set_work_size(bracket->sets[EM_Y], 1));
+    run.work = em_bracket_work(bracket);
     EM_TRY(ctx->status);
     saddle->evaluate(saddle->data, bracket->best, run.field);
     EM_EACH_SIDE (side) {

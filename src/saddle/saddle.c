@@ -27,6 +27,17 @@ void em_tangent_levels(const em_bracket *bracket, const double *z, double value,
     level[EM_Y] = value - em_dot(n, field, z);
 }
 
+double em_saddle_offer(const em_saddle *saddle, const double *z, double *field)
+{
+    em_bracket *bracket = saddle->bracket;
+    double value = saddle->evaluate(saddle->data, z, field), level[2];
+    bracket->monitor->passes += saddle->passes;
+    if (!isfinite(value) || em_first_nonfinite(bracket->size, field, false) < bracket->size)
+        return NAN;
+    em_tangent_levels(bracket, z, value, field, level);
+    return em_bracket_offer(bracket, z, level, field);
+}
+
 void em_tangents_add(const em_bracket *bracket, em_tangents *mean, double weight, const double *z,
                      double value, const double *field)
 {

@@ -15,7 +15,12 @@ typedef struct {
     void (*reply)(void *data, em_side side, double *z);
     /* Set if `evaluate` only estimates the field: offers the pair z to the bracket. */
     void (*certify)(void *data, const double *z);
+    bool is_linear[2]; /* f is known to be, in that side */
 } em_saddle;
+
+/* Evaluates f at a pair of the sets, counts the pass, and offers the tangents there. Returns their
+ * gap; NaN if f or its field is not finite. */
+double em_saddle_offer(const em_saddle *saddle, const double *z, double *field);
 
 /* A user's function of x and then y, as `evaluate` gives it. */
 double em_model_field(em_model *model, size_t x_size, const double *z, double *field);
@@ -49,8 +54,9 @@ em_status em_saddle_mirror_descent(const em_saddle *saddle, const em_block block
 typedef struct {
     double step; /* 1 / L for the blocks' shares, or a guess of it */
     bool adaptive;
-    bool pointwise; /* certify each point too, and not only their mean */
-    bool gives_way; /* stop when progress is slow, even under a budget */
+    bool pointwise;    /* certify each point too, and not only their mean */
+    double max_passes; /* with gives_way; 0 for no limit */
+    bool gives_way;    /* stop when progress is slow, even under a budget */
     /* If set, start here, and restart from the better of the last point and the mean. */
     const double *start;
 } em_prox_options;
@@ -63,6 +69,12 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
 em_status em_saddle_reply(const em_saddle *saddle, em_side side, double accuracy, double *z,
                           double *error);
 
+/* An interior point, for a smooth f. A step takes em_saddle_interior_size evaluations; that is 0,
+ * and nothing is done, if the problem is large. Nor is it on an l1 ball, or if the monitor is done.
+ */
+em_status em_saddle_interior(const em_saddle *saddle);
+size_t em_saddle_interior_size(const em_saddle *saddle);
+
 /* Newton steps from the best pair, for a smooth f however ill-conditioned. Does nothing if the
  * monitor is done or the problem is large. */
 em_status em_saddle_newton(const em_saddle *saddle);
@@ -74,7 +86,8 @@ em_status em_saddle_level(const em_saddle *saddle);
 typedef enum { EM_SADDLE_AUTO, EM_SADDLE_MIRROR_DESCENT, EM_SADDLE_MIRROR_PROX } em_saddle_method;
 
 /* For a function of which nothing is known. The monitor's scale becomes the range of f over a few
- * points. EM_INVALID if f proves not convex-concave; the caller asks the monitor about the gap. */
+ * points, or for EM_SADDLE_AUTO the size of the value if that is less. EM_INVALID if f proves not
+ * convex-concave; the caller asks the monitor about the gap. */
 em_status em_saddle_solve(const em_saddle *saddle, em_saddle_method method);
 
 /* Only the part of em_saddle_solve that looks at a few points for signs that f is unfit. */

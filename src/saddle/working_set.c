@@ -107,7 +107,8 @@ static em_status run_dense_method(working_set *set, em_game *part, double *z)
 static em_status run_pdhg(working_set *set, em_game *part, double *z)
 {
     em_monitor *whole = set->game->bracket.monitor, *progress = &set->progress;
-    whole->stalled = progress->stalled;
+    if (progress->stalled)
+        em_monitor_give_up(whole);
     double gap = fmax(em_monitor_target(whole) / 2, em_monitor_gap(whole) / 100);
     int64_t before = whole->iterations;
     whole->method = "pdhg";

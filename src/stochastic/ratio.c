@@ -1,6 +1,7 @@
 #include "stochastic/ratio.h"
 
 #include "base/vector.h"
+#include "trace/model.h"
 
 #include <float.h>
 #include <math.h>
@@ -78,6 +79,34 @@ static em_reading pl(const em_ratio *ratio, const double *x, double *slope)
     return reading;
 }
 
+typedef struct {
+    const em_ratio *ratio;
+    double *x, *solution;
+} drift;
+
+static double distance_from_solution(void *data)
+{
+    const drift *self = data;
+    const em_ratio *ratio = self->ratio;
+    double distance;
+    ratio->nearest(ratio->user, self->x, self->solution);
+    em_axpy(dimension(ratio), -1, self->x, self->solution);
+    em_norm(dimension(ratio), 1, ratio->p, self->solution, &distance);
+    return distance;
+}
+
+/* For one side of a saddle the solution is a best reply, which moves with the other side. Writes
+ * that side's part of the distance's gradient. */
+static void add_drift(const em_ratio *ratio, const double *x, double *away)
+{
+    const em_problem *problem = ratio->subject->problem;
+    const em_set *sides = problem->domain->parts;
+    size_t d = problem->d, other = problem->parameters.part == 1, at = other * sides[0].d;
+    drift self = {ratio, ratio->work + 2 * d, ratio->work + 3 * d};
+    em_scale(d, 1, x, self.x);
+    em_differences(sides[other].d, self.x + at, distance_from_solution, &self, away + at);
+}
+
 static em_reading growth(const em_ratio *ratio, const double *x, double *slope)
 {
     size_t d = dimension(ratio);
@@ -93,6 +122,8 @@ static em_reading growth(const em_ratio *ratio, const double *x, double *slope)
     double pull = keep_in_range(ratio, 400, &reading) - ratio->power;
     if (reading.distance == 0)
         reading.cost = INFINITY;
+    if (slope && ratio->subject->problem->parameters.part != 0 && ratio->near < ratio->far)
+        add_drift(ratio, x, away);
     if (slope)
         em_combine(d, copysign(1 / lifted, reading.excess), g, pull / reading.distance, away,
                    slope);

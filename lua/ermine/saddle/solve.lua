@@ -12,20 +12,21 @@ local em = schema.em
 
 local ABOUT = {
   methods = { "mirror_descent", "mirror_prox" },
-  scale = "the range of f over a few points of the domain",
+  scale = "the range of f over a few points of the domain or, for auto, max(1, |value|) if that is less",
   default_tol = shared.default_tol,
 }
 
 ---@param o table
 ---@param domain em.Set
 ---@param request table the function, as `trace.model` takes it
+---@param linear_in_y boolean?
 ---@return em.Solution
-local function solve(o, domain, request)
+local function solve(o, domain, request, linear_in_y)
   shared.choose_tol(o)
   request.name, request.sizes, request.domain = "f", domain.sizes, domain
   request.start = domain:project(em.zeros(domain.d))
   local model = trace.model(request)
-  local result = core.saddle_solve(o, model, domain)
+  local result = core.saddle_solve(o, model, domain, linear_in_y)
   result.note = model.note
   return solver.result(shared.class, result)
 end
@@ -102,6 +103,7 @@ schema.define {
     shared.check_domain("domain", o.domain, d, "d is " .. d)
     local run, count = weighted_sum(o.f, o.domain:project(em.zeros(d)))
     local origin = type(o.f) == "function" and o.f or o.f[1]
-    return solve(o, em.product { o.domain, em.simplex(), sizes = { d, count } }, { run = run, origin = origin })
+    local domain = em.product { o.domain, em.simplex(), sizes = { d, count } }
+    return solve(o, domain, { run = run, origin = origin }, true)
   end,
 }

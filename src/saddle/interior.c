@@ -1,0 +1,252 @@
+/* An interior-point method for a smooth saddle, with the field's Jacobian from differences. The
+ * unknowns of Newton's system are the kept coordinates and a multiplier for each tie. A side in
+ * which f is linear has a diagonal block, so it is eliminated, and may be long. */
+#include "saddle/saddle.h"
+
+#include "base/linalg.h"
+#include "base/vector.h"
+#include "convex/interior.h"
+#include "saddle/barrier.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_KEPT = 600, MAX_CELLS = 1 << 23, PATIENCE = 8 /* steps without a better gap */ };
+
+typedef struct {
+    size_t at, count;
+} span;
+
+typedef struct {
+    const em_saddle *saddle;
+    em_barrier barrier;
+    span kept, gone;
+    size_t size, unknowns;
+    double *z, *field, *bend, *pull, *move, *work; /* pairs */
+    double *dual, *multiplier, *excess;            /* the last two for each tie */
+    double *rows; /* for each unknown, the derivative of the Lagrangian's field */
+    double *scaled, *matrix, *unit, *right, *answer;
+    double gap, least_gap, least_target;
+    int idle;
+} interior_run;
+
+static span side_span(const em_bracket *bracket, em_side side)
+{
+    return (span){bracket->at[side], bracket->sets[side]->d};
+}
+
+static span gone_span(const em_saddle *saddle)
+{
+    span gone = {0};
+    EM_EACH_SIDE (side)
+        if (saddle->is_linear[side] && saddle->bracket->sets[side]->d > gone.count)
+            gone = side_span(saddle->bracket, side);
+    return gone;
+}
+
+static void differentiate(interior_run *run)
+{
+    const em_saddle *saddle = run->saddle;
+    em_bracket *bracket = saddle->bracket;
+    for (size_t k = 0; k < run->kept.count && !em_monitor_done(bracket->monitor); k++) {
+        size_t i = run->kept.at + k;
+        em_side side = i < bracket->at[EM_Y] ? EM_X : EM_Y;
+        span own = side_span(bracket, side);
+        double *row = run->rows + k * run->size, was = run->z[i];
+        double reach = em_max_abs(own.count, run->z + own.at);
+        reach = reach > 0 ? reach : fmin(em_set_radius(bracket->sets[side]) + 1e-100, 1);
+        run->z[i] += (saddle->is_linear[side] ? 1 : 3e-8 * reach) * (run->move[i] < 0 ? -1 : 1);
+        double step = run->z[i] - was;
+        saddle->evaluate(saddle->data, run->z, row);
+        bracket->monitor->passes += saddle->passes;
+        run->z[i] = was;
+        em_axpy(run->size, -1, run->field, row);
+        em_scale(run->size, 1 / step, row, row);
+    }
+}
+
+/* The matrix for the unknowns, scaled to a diagonal of ones. */
+static void reduce(interior_run *run)
+{
+    size_t n = run->unknowns, kept = run->kept.count, gone = run->gone.count;
+    for (size_t g = 0; g < gone; g++)
+        run->pull[g] = 1 / sqrt(run->bend[run->gone.at + g]);
+    for (size_t j = 0; j < n; j++)
+        for (size_t g = 0; g < gone; g++)
+            run->scaled[j * gone + g] = run->rows[j * run->size + run->gone.at + g] * run->pull[g];
+    em_gram(EM_AS_IS, n, gone, 1, run->scaled, 0, run->matrix);
+    for (size_t j = 0; j < n; j++) {
+        const double *row = run->rows + j * run->size + run->kept.at;
+        const em_tie *tie = j < kept ? NULL : run->barrier.ties + (j - kept);
+        for (size_t i = 0; i < kept; i++) {
+            run->matrix[i * n + j] += row[i];
+            run->matrix[j * n + i] -= tie ? row[i] : 0;
+        }
+        double *diagonal = run->matrix + j * n + j;
+        if (!tie)
+            *diagonal += run->bend[run->kept.at + j];
+        else if (tie->set->kind == EM_BALL)
+            *diagonal += run->barrier.slack[tie->pair] / run->dual[tie->pair];
+        double size = fabs(*diagonal);
+        for (size_t i = 0; tie && i < kept; i++)
+            size += row[i] * run->unit[i] * row[i] * run->unit[i];
+        run->unit[j] = 1 / sqrt(size + 1e-300);
+    }
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            run->matrix[i * n + j] *= run->unit[i] * run->unit[j];
+}
+
+static bool factor(void *data)
+{
+    interior_run *run = data;
+    const em_barrier *barrier = &run->barrier;
+    memcpy(run->bend, barrier->stiffness, run->size * sizeof *run->bend);
+    em_fill(run->size, 0, run->move);
+    for (size_t k = 0; k < barrier->bound_count; k++) {
+        em_bound bound = barrier->bounds[k];
+        run->bend[bound.at] += run->dual[k] / barrier->slack[k];
+        run->move[bound.at] += bound.sign / barrier->slack[k]; /* differences go inwards */
+    }
+    const bool *is_linear = run->saddle->is_linear;
+    if (run->least_gap == INFINITY || !is_linear[EM_X] || !is_linear[EM_Y])
+        differentiate(run);
+    for (size_t k = 0; k < barrier->tie_count; k++) {
+        const em_tie *tie = barrier->ties + k;
+        if (tie->set->kind == EM_BALL)
+            run->multiplier[k] = run->dual[tie->pair];
+        run->excess[k] = em_tie_expand(tie, run->multiplier[k], run->z, run->field,
+                                       run->rows + (run->kept.count + k) * run->size, run->bend);
+    }
+    reduce(run);
+    /* The pairs must not close faster than the equations, which are not linear, are solved. */
+    run->least_target =
+        fmin(1e-3 * run->gap, 0.5 * em_dot(barrier->pairs, barrier->slack, run->dual)) /
+        (double)barrier->pairs;
+    size_t cells = run->unknowns * run->unknowns;
+    return !em_monitor_done(run->saddle->bracket->monitor) &&
+           em_first_nonfinite(cells, run->matrix, false) == cells;
+}
+
+/* Sets `answer` and `move` from `pull` and the ties' part of `right`. */
+static void solve_reduced(interior_run *run)
+{
+    size_t n = run->unknowns, at = run->gone.at, gone = run->gone.count;
+    memcpy(run->right, run->pull + run->kept.at, run->kept.count * sizeof *run->right);
+    for (size_t g = at; g < at + gone; g++)
+        run->move[g] = run->pull[g] / run->bend[g];
+    for (size_t j = 0; j < n; j++)
+        run->right[j] = run->unit[j] * (run->right[j] + em_dot(gone, run->rows + j * run->size + at,
+                                                               run->move + at));
+    em_fill(n, NAN, run->answer);
+    if (em_first_nonfinite(n, run->right, false) == n)
+        em_least_squares(run->saddle->bracket->monitor->ctx, n, n, run->matrix, 1, run->right,
+                         run->answer, NULL);
+    for (size_t j = 0; j < n; j++) {
+        run->answer[j] *= run->unit[j];
+        em_axpy(gone, -run->answer[j], run->rows + j * run->size + at, run->pull + at);
+    }
+    for (size_t g = at; g < at + gone; g++)
+        run->move[g] = run->pull[g] / run->bend[g];
+    memcpy(run->move + run->kept.at, run->answer, run->kept.count * sizeof *run->move);
+}
+
+static void solve(void *data, const double *target, double *d_slack, double *d_dual)
+{
+    interior_run *run = data;
+    const em_barrier *barrier = &run->barrier;
+    const double *slack = barrier->slack, *dual = run->dual, lift = run->least_target;
+    size_t kept = run->kept.count;
+    em_scale(run->size, -1, run->field, run->pull);
+    for (size_t k = 0; k < barrier->bound_count; k++)
+        run->pull[barrier->bounds[k].at] += barrier->bounds[k].sign * (target[k] + lift) / slack[k];
+    for (size_t k = 0; k < barrier->tie_count; k++) {
+        const em_tie *tie = barrier->ties + k;
+        em_axpy(run->size, -run->multiplier[k], run->rows + (kept + k) * run->size, run->pull);
+        run->right[kept + k] = run->excess[k];
+        if (tie->set->kind == EM_BALL)
+            run->right[kept + k] += (target[tie->pair] + lift) / dual[tie->pair];
+    }
+    solve_reduced(run);
+    for (size_t k = 0; k < barrier->bound_count; k++) {
+        d_slack[k] = barrier->bounds[k].sign * run->move[barrier->bounds[k].at];
+        d_dual[k] = (target[k] + lift - dual[k] * d_slack[k]) / slack[k] - dual[k];
+    }
+    for (size_t k = 0; k < barrier->tie_count; k++)
+        if (barrier->ties[k].set->kind == EM_BALL) {
+            size_t pair = barrier->ties[k].pair;
+            d_dual[pair] = run->answer[kept + k];
+            d_slack[pair] =
+                (target[pair] + lift - slack[pair] * d_dual[pair]) / dual[pair] - slack[pair];
+        }
+}
+
+static bool advance(void *data, double step, double same_step)
+{
+    (void)same_step;
+    interior_run *run = data;
+    em_bracket *bracket = run->saddle->bracket;
+    em_axpy(run->size, step, run->move, run->z);
+    em_axpy(run->barrier.tie_count, step, run->answer + run->kept.count, run->multiplier);
+    EM_EACH_SIDE (side)
+        em_project(bracket->sets[side], 1, run->z + bracket->at[side], run->z + bracket->at[side],
+                   run->work);
+    run->gap = em_saddle_offer(run->saddle, run->z, run->field);
+    run->idle = run->gap < 0.9 * run->least_gap ? 0 : run->idle + 1;
+    run->least_gap = fmin(run->gap, run->least_gap);
+    return em_monitor_step(bracket->monitor, 0) || isnan(run->gap) || run->idle == PATIENCE;
+}
+
+static em_status run_from_centre(interior_run *run)
+{
+    const em_bracket *bracket = run->saddle->bracket;
+    em_context *ctx = bracket->monitor->ctx;
+    const em_barrier *barrier = &run->barrier;
+    double **pairs[] = {&run->z,    &run->field,      &run->bend,  &run->pull,
+                        &run->move, &run->multiplier, &run->excess};
+    for (size_t k = 0; k < sizeof pairs / sizeof *pairs; k++)
+        *pairs[k] = EM_NEW(ctx, double, run->size);
+    EM_TRY(ctx->status);
+    EM_TRY(em_barrier_start(bracket, run->z, &run->barrier));
+    size_t n = run->unknowns = run->kept.count + barrier->tie_count;
+    if (barrier->pairs == 0 || barrier->tie_count > MAX_KEPT)
+        return EM_OK;
+    run->work = em_bracket_work(bracket);
+    run->dual = EM_NEW(ctx, double, barrier->pairs);
+    run->rows = EM_NEW(ctx, double, n * run->size);
+    run->scaled = EM_NEW(ctx, double, n * run->gone.count);
+    run->matrix = EM_NEW(ctx, double, n *n);
+    run->unit = EM_NEW(ctx, double, n);
+    run->right = EM_NEW(ctx, double, n);
+    run->answer = EM_NEW(ctx, double, n);
+    EM_TRY(ctx->status);
+    run->gap = em_saddle_offer(run->saddle, run->z, run->field);
+    if (!(run->gap > 0))
+        return ctx->status;
+    for (size_t k = 0; k < barrier->pairs; k++)
+        run->dual[k] =
+            run->gap / (k < barrier->bound_count ? (double)barrier->pairs * barrier->slack[k] : 1);
+    bracket->monitor->method = "interior";
+    return em_interior_point(ctx, &(em_interior){barrier->pairs, barrier->slack, run->dual, run,
+                                                 factor, solve, advance, true});
+}
+
+size_t em_saddle_interior_size(const em_saddle *saddle)
+{
+    size_t size = saddle->bracket->size, kept = size - gone_span(saddle).count;
+    return kept <= MAX_KEPT && kept * size <= MAX_CELLS ? kept : 0;
+}
+
+em_status em_saddle_interior(const em_saddle *saddle)
+{
+    em_monitor *monitor = saddle->bracket->monitor;
+    span gone = gone_span(saddle);
+    interior_run run = {saddle, .kept = {gone.at == 0 ? gone.count : 0}, .gone = gone,
+                        .size = saddle->bracket->size, .least_gap = INFINITY};
+    run.kept.count = em_saddle_interior_size(saddle);
+    const em_scratch *mark = monitor->ctx->scratch;
+    if (run.kept.count > 0 && !em_monitor_done(monitor))
+        run_from_centre(&run);
+    em_release(monitor->ctx, mark);
+    return monitor->ctx->status;
+}
