@@ -28,6 +28,20 @@ static int mean_losses(lua_State *L)
     return 1;
 }
 
+/* mean_replies(sample..., points) -> a matrix with two rows for each point */
+static int mean_replies(lua_State *L)
+{
+    const em_array *points = em_lua_check_array(L, 6);
+    em_context *ctx = em_lua_context(L);
+    em_evaluation sample = check_sample(L, ctx);
+    luaL_argcheck(L, sample.problem->family->payoff, 1, "not a saddle");
+    luaL_argcheck(L, points->cols == sample.problem->d, 6, "has the wrong width");
+    double *pairs = em_lua_push_matrix(L, 2 * points->rows, points->cols)->data;
+    em_lua_check_trial(L, sample.problem, sample.seed,
+                       em_evaluation_replies(&sample, points->rows, points->data, pairs));
+    return 1;
+}
+
 static double *push_start(lua_State *L, int index, size_t d)
 {
     const double *start = em_lua_check_sized(L, index, d, "the start");
@@ -71,6 +85,7 @@ static int minimise_risk(lua_State *L)
 void em_bind_evaluation(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"mean_losses", mean_losses},
+                                         {"mean_replies", mean_replies},
                                          {"minimise_mean_loss", minimise_mean_loss},
                                          {"minimise_risk", minimise_risk},
                                          {0}};

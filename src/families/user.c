@@ -32,13 +32,17 @@ static bool add_losses(const em_problem *problem, size_t count, const double *po
     return model->add_values && model->add_values(model, count, points, draw, sums);
 }
 
+static double no_risk(const em_problem *problem)
+{
+    em_fail(problem->ctx, EM_INVALID, "the problem has no formula for its risk; give it `risk`");
+    return NAN;
+}
+
 static double excess(const em_problem *problem, const double *x, double *slope)
 {
     const em_user *user = problem->parameters.user;
-    if (user->risk)
-        return em_model_evaluate(user->risk, x, NULL, slope) - user->optimum;
-    em_fail(problem->ctx, EM_INVALID, "the problem has no formula for its risk; give it `risk`");
-    return NAN;
+    return user->risk ? em_model_evaluate(user->risk, x, NULL, slope) - user->optimum
+                      : no_risk(problem);
 }
 
 const em_family em_user_family = {
@@ -57,8 +61,9 @@ static const double *field(const em_problem *problem, const double *z, const dou
 
 static double payoff(const em_problem *problem, const double *z, double *risk_field)
 {
-    return em_model_field(problem->parameters.user->risk, problem->domain->parts[EM_X].d, z,
-                          risk_field);
+    em_model *risk = problem->parameters.user->risk;
+    return risk ? em_model_field(risk, problem->domain->parts[EM_X].d, z, risk_field)
+                : no_risk(problem);
 }
 
 const em_family em_user_saddle = {.init = init,

@@ -12,7 +12,7 @@ typedef struct em_user {
     double optimum;
 } em_user;
 
-/* For a saddle, the loss and the risk take x and then y, and the risk is required. */
+/* For a saddle, the loss and the risk take x and then y. */
 extern const em_family em_user_family, em_user_saddle;
 
 /* As em_minimise_black_box, for the risk. */

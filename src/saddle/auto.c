@@ -20,16 +20,18 @@ static em_status take_turns(em_game *game)
     em_monitor progress = em_monitor_inner(monitor, target, 0);
     progress.patience =
         fmax(4 * em_monitor_patience((double)em_matrix_entries(game->rows)), 8 * steps);
-    for (bool tried_interior = false; !em_monitor_done(monitor);) {
+    size_t kept = game->rows->start ? 0 : em_saddle_interior_size(&saddle);
+    steps = kept > 0 ? 50 + 4 * (double)kept : steps; /* about what the interior point costs */
+    for (bool has_tried_interior = false; !em_monitor_done(monitor);) {
         double before = em_monitor_gap(monitor);
         memcpy(z, game->bracket.best, game->bracket.size * sizeof *z);
         monitor->method = "pdhg";
         EM_TRY(em_game_pdhg(&(em_stage){game, game, target, steps}, z));
-        if (em_monitor_gap(monitor) > 0.01 * before) {
-            if (!tried_interior)
-                EM_TRY(em_saddle_interior(&saddle));
-            tried_interior = true;
-            EM_TRY(em_saddle_newton(&saddle));
+        bool is_slow = em_monitor_gap(monitor) > 0.01 * before;
+        if (!has_tried_interior && (is_slow || !game->rows->start)) {
+            EM_TRY(em_saddle_interior(&saddle));
+            has_tried_interior = true;
+        } else if (is_slow) {
             EM_TRY(em_saddle_level(&saddle));
         }
         if (em_monitor_follow(&progress, monitor, steps) && progress.stalled)

@@ -125,7 +125,6 @@ static em_status run_stages(const em_saddle *saddle, const em_block blocks[2], c
                                       blocks[EM_Y].mirror.prox == EM_PROX_ENTROPY))
         EM_TRY(em_saddle_mirror_prox(saddle, blocks, options));
     em_monitor_switch(monitor, monitor->method);
-    EM_TRY(em_saddle_newton(saddle));
     return em_saddle_level(saddle);
 }
 

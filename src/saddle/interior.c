@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_KEPT = 600, MAX_CELLS = 1 << 23, PATIENCE = 8 /* steps without a better gap */ };
+enum { MAX_KEPT = 1000, MAX_CELLS = 1 << 23, PATIENCE = 8 /* steps without a better gap */ };
 
 typedef struct {
     size_t at, count;
@@ -22,11 +22,11 @@ typedef struct {
     em_barrier barrier;
     span kept, gone;
     size_t size, unknowns;
-    double *z, *field, *bend, *pull, *move, *work; /* pairs */
-    double *dual, *multiplier, *excess;            /* the last two for each tie */
+    double *centre, *field, *bend, *pull, *move, *work; /* pairs */
+    double *give, *target;
     double *rows; /* for each unknown, the derivative of the Lagrangian's field */
     double *scaled, *matrix, *unit, *right, *answer;
-    double gap, least_gap, least_target;
+    double gap, least_gap;
     int idle;
 } interior_run;
 
@@ -48,18 +48,19 @@ static void differentiate(interior_run *run)
 {
     const em_saddle *saddle = run->saddle;
     em_bracket *bracket = saddle->bracket;
+    double *z = run->barrier.z;
     for (size_t k = 0; k < run->kept.count && !em_monitor_done(bracket->monitor); k++) {
         size_t i = run->kept.at + k;
         em_side side = i < bracket->at[EM_Y] ? EM_X : EM_Y;
-        span own = side_span(bracket, side);
-        double *row = run->rows + k * run->size, was = run->z[i];
-        double reach = em_max_abs(own.count, run->z + own.at);
+        double *row = run->rows + k * run->size, was = z[i];
+        double reach = em_max_abs(bracket->sets[side]->d, z + bracket->at[side]);
         reach = reach > 0 ? reach : fmin(em_set_radius(bracket->sets[side]) + 1e-100, 1);
-        run->z[i] += (saddle->is_linear[side] ? 1 : 3e-8 * reach) * (run->move[i] < 0 ? -1 : 1);
-        double step = run->z[i] - was;
-        saddle->evaluate(saddle->data, run->z, row);
+        /* Towards the centre, since f may not exist outside the sets. */
+        z[i] += copysign(saddle->is_linear[side] ? 1 : 3e-8 * reach, run->centre[i] - was);
+        double step = z[i] - was;
+        saddle->evaluate(saddle->data, z, row);
         bracket->monitor->passes += saddle->passes;
-        run->z[i] = was;
+        z[i] = was;
         em_axpy(run->size, -1, run->field, row);
         em_scale(run->size, 1 / step, row, row);
     }
@@ -77,16 +78,13 @@ static void reduce(interior_run *run)
     em_gram(EM_AS_IS, n, gone, 1, run->scaled, 0, run->matrix);
     for (size_t j = 0; j < n; j++) {
         const double *row = run->rows + j * run->size + run->kept.at;
-        const em_tie *tie = j < kept ? NULL : run->barrier.ties + (j - kept);
+        bool tie = j >= kept;
         for (size_t i = 0; i < kept; i++) {
             run->matrix[i * n + j] += row[i];
             run->matrix[j * n + i] -= tie ? row[i] : 0;
         }
         double *diagonal = run->matrix + j * n + j;
-        if (!tie)
-            *diagonal += run->bend[run->kept.at + j];
-        else if (tie->set->kind == EM_BALL)
-            *diagonal += run->barrier.slack[tie->pair] / run->dual[tie->pair];
+        *diagonal += tie ? run->give[j - kept] : run->bend[run->kept.at + j];
         double size = fabs(*diagonal);
         for (size_t i = 0; tie && i < kept; i++)
             size += row[i] * run->unit[i] * row[i] * run->unit[i];
@@ -100,29 +98,11 @@ static void reduce(interior_run *run)
 static bool factor(void *data)
 {
     interior_run *run = data;
-    const em_barrier *barrier = &run->barrier;
-    memcpy(run->bend, barrier->stiffness, run->size * sizeof *run->bend);
-    em_fill(run->size, 0, run->move);
-    for (size_t k = 0; k < barrier->bound_count; k++) {
-        em_bound bound = barrier->bounds[k];
-        run->bend[bound.at] += run->dual[k] / barrier->slack[k];
-        run->move[bound.at] += bound.sign / barrier->slack[k]; /* differences go inwards */
-    }
     const bool *is_linear = run->saddle->is_linear;
     if (run->least_gap == INFINITY || !is_linear[EM_X] || !is_linear[EM_Y])
         differentiate(run);
-    for (size_t k = 0; k < barrier->tie_count; k++) {
-        const em_tie *tie = barrier->ties + k;
-        if (tie->set->kind == EM_BALL)
-            run->multiplier[k] = run->dual[tie->pair];
-        run->excess[k] = em_tie_expand(tie, run->multiplier[k], run->z, run->field,
-                                       run->rows + (run->kept.count + k) * run->size, run->bend);
-    }
+    em_barrier_expand(&run->barrier, run->bend, run->rows + run->kept.count * run->size, run->give);
     reduce(run);
-    /* The pairs must not close faster than the equations, which are not linear, are solved. */
-    run->least_target =
-        fmin(1e-3 * run->gap, 0.5 * em_dot(barrier->pairs, barrier->slack, run->dual)) /
-        (double)barrier->pairs;
     size_t cells = run->unknowns * run->unknowns;
     return !em_monitor_done(run->saddle->bracket->monitor) &&
            em_first_nonfinite(cells, run->matrix, false) == cells;
@@ -155,30 +135,16 @@ static void solve(void *data, const double *target, double *d_slack, double *d_d
 {
     interior_run *run = data;
     const em_barrier *barrier = &run->barrier;
-    const double *slack = barrier->slack, *dual = run->dual, lift = run->least_target;
-    size_t kept = run->kept.count;
+    /* The pairs must not close faster than the equations, which are not linear, are solved. */
+    double least =
+        fmin(1e-3 * run->gap, 0.5 * em_dot(barrier->pairs, barrier->slack, barrier->dual));
+    for (size_t k = 0; k < barrier->pairs; k++)
+        run->target[k] = target[k] + least / (double)barrier->pairs;
     em_scale(run->size, -1, run->field, run->pull);
-    for (size_t k = 0; k < barrier->bound_count; k++)
-        run->pull[barrier->bounds[k].at] += barrier->bounds[k].sign * (target[k] + lift) / slack[k];
-    for (size_t k = 0; k < barrier->tie_count; k++) {
-        const em_tie *tie = barrier->ties + k;
-        em_axpy(run->size, -run->multiplier[k], run->rows + (kept + k) * run->size, run->pull);
-        run->right[kept + k] = run->excess[k];
-        if (tie->set->kind == EM_BALL)
-            run->right[kept + k] += (target[tie->pair] + lift) / dual[tie->pair];
-    }
+    em_barrier_pull(barrier, run->target, run->pull, run->right + run->kept.count);
     solve_reduced(run);
-    for (size_t k = 0; k < barrier->bound_count; k++) {
-        d_slack[k] = barrier->bounds[k].sign * run->move[barrier->bounds[k].at];
-        d_dual[k] = (target[k] + lift - dual[k] * d_slack[k]) / slack[k] - dual[k];
-    }
-    for (size_t k = 0; k < barrier->tie_count; k++)
-        if (barrier->ties[k].set->kind == EM_BALL) {
-            size_t pair = barrier->ties[k].pair;
-            d_dual[pair] = run->answer[kept + k];
-            d_slack[pair] =
-                (target[pair] + lift - slack[pair] * d_dual[pair]) / dual[pair] - slack[pair];
-        }
+    em_barrier_recover(barrier, run->target, run->move, run->answer + run->kept.count, d_slack,
+                       d_dual);
 }
 
 static bool advance(void *data, double step, double same_step)
@@ -186,12 +152,11 @@ static bool advance(void *data, double step, double same_step)
     (void)same_step;
     interior_run *run = data;
     em_bracket *bracket = run->saddle->bracket;
-    em_axpy(run->size, step, run->move, run->z);
-    em_axpy(run->barrier.tie_count, step, run->answer + run->kept.count, run->multiplier);
+    double *z = run->barrier.z;
+    em_barrier_advance(&run->barrier, step, run->move, run->answer + run->kept.count);
     EM_EACH_SIDE (side)
-        em_project(bracket->sets[side], 1, run->z + bracket->at[side], run->z + bracket->at[side],
-                   run->work);
-    run->gap = em_saddle_offer(run->saddle, run->z, run->field);
+        em_project(bracket->sets[side], 1, z + bracket->at[side], z + bracket->at[side], run->work);
+    run->gap = em_saddle_offer(run->saddle, z, run->field);
     run->idle = run->gap < 0.9 * run->least_gap ? 0 : run->idle + 1;
     run->least_gap = fmin(run->gap, run->least_gap);
     return em_monitor_step(bracket->monitor, 0) || isnan(run->gap) || run->idle == PATIENCE;
@@ -202,32 +167,30 @@ static em_status run_from_centre(interior_run *run)
     const em_bracket *bracket = run->saddle->bracket;
     em_context *ctx = bracket->monitor->ctx;
     const em_barrier *barrier = &run->barrier;
-    double **pairs[] = {&run->z,    &run->field,      &run->bend,  &run->pull,
-                        &run->move, &run->multiplier, &run->excess};
+    EM_TRY(em_barrier_start(bracket, &run->barrier));
+    if (barrier->ties > MAX_KEPT)
+        return EM_OK;
+    double **pairs[] = {&run->centre, &run->field, &run->bend, &run->pull, &run->move, &run->give};
     for (size_t k = 0; k < sizeof pairs / sizeof *pairs; k++)
         *pairs[k] = EM_NEW(ctx, double, run->size);
-    EM_TRY(ctx->status);
-    EM_TRY(em_barrier_start(bracket, run->z, &run->barrier));
-    size_t n = run->unknowns = run->kept.count + barrier->tie_count;
-    if (barrier->pairs == 0 || barrier->tie_count > MAX_KEPT)
-        return EM_OK;
+    size_t n = run->unknowns = run->kept.count + barrier->ties;
     run->work = em_bracket_work(bracket);
-    run->dual = EM_NEW(ctx, double, barrier->pairs);
-    run->rows = EM_NEW(ctx, double, n * run->size);
-    run->scaled = EM_NEW(ctx, double, n * run->gone.count);
-    run->matrix = EM_NEW(ctx, double, n *n);
+    run->target = EM_NEW(ctx, double, barrier->pairs);
+    run->rows = EM_NEW(ctx, double, (n * run->size));
+    run->scaled = EM_NEW(ctx, double, (n * run->gone.count));
+    run->matrix = EM_NEW(ctx, double, (n * n));
     run->unit = EM_NEW(ctx, double, n);
     run->right = EM_NEW(ctx, double, n);
     run->answer = EM_NEW(ctx, double, n);
     EM_TRY(ctx->status);
-    run->gap = em_saddle_offer(run->saddle, run->z, run->field);
+    memcpy(run->centre, barrier->z, run->size * sizeof *run->centre);
+    run->gap = em_saddle_offer(run->saddle, barrier->z, run->field);
     if (!(run->gap > 0))
         return ctx->status;
     for (size_t k = 0; k < barrier->pairs; k++)
-        run->dual[k] =
-            run->gap / (k < barrier->bound_count ? (double)barrier->pairs * barrier->slack[k] : 1);
+        barrier->dual[k] = run->gap / ((double)barrier->pairs * barrier->slack[k]);
     bracket->monitor->method = "interior";
-    return em_interior_point(ctx, &(em_interior){barrier->pairs, barrier->slack, run->dual, run,
+    return em_interior_point(ctx, &(em_interior){barrier->pairs, barrier->slack, barrier->dual, run,
                                                  factor, solve, advance, true});
 }
 

@@ -69,15 +69,10 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
 em_status em_saddle_reply(const em_saddle *saddle, em_side side, double accuracy, double *z,
                           double *error);
 
-/* An interior point, for a smooth f. A step takes em_saddle_interior_size evaluations; that is 0,
- * and nothing is done, if the problem is large. Nor is it on an l1 ball, or if the monitor is done.
- */
+/* An interior point, for a smooth f. A step takes em_saddle_interior_size evaluations, which is 0
+ * if the problem is too large. Does nothing then, or if the monitor is done. */
 em_status em_saddle_interior(const em_saddle *saddle);
 size_t em_saddle_interior_size(const em_saddle *saddle);
-
-/* Newton steps from the best pair, for a smooth f however ill-conditioned. Does nothing if the
- * monitor is done or the problem is large. */
-em_status em_saddle_newton(const em_saddle *saddle);
 
 /* Minimises each side's worst case in turn, by the level method, which neither kinks nor
  * ill-conditioning slow. Does nothing if the monitor is done. */

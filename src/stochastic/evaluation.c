@@ -2,7 +2,7 @@
 
 #include "base/vector.h"
 #include "convex/black_box.h"
-#include "stochastic/sample.h"
+#include "stochastic/saddle.h"
 
 #include <math.h>
 
@@ -160,4 +160,30 @@ em_status em_evaluation_minimise(const em_evaluation *sample, em_monitor *monito
     reader self;
     EM_TRY(open_reader(sample, true, &self));
     return em_minimise_on(sample->problem->domain, evaluate, &self, monitor, x);
+}
+
+static double mean_payoff(void *data, const double *z, double *field)
+{
+    double value;
+    evaluate(data, z, &value, field);
+    return value;
+}
+
+em_status em_evaluation_replies(const em_evaluation *sample, size_t count, const double *points,
+                                double *pairs)
+{
+    const em_problem *problem = sample->problem;
+    size_t d = problem->d;
+    reader self;
+    EM_TRY(open_reader(sample, true, &self));
+    const em_scratch *mark = problem->ctx->scratch;
+    for (size_t k = 0; k < 2 * count; k++) {
+        double *pair = pairs + k * d;
+        em_scale(d, 1, points + k / 2 * d, pair);
+        if (em_first_nonfinite(d, pair, false) == d)
+            EM_TRY(em_search_for_reply(problem, (em_saddle){.data = &self, mean_payoff},
+                                       k % 2 ? EM_Y : EM_X, 1e-5, pair));
+        em_release(problem->ctx, mark);
+    }
+    return EM_OK;
 }

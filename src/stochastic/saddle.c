@@ -36,18 +36,20 @@ em_status em_problem_check_payoff(const em_problem *problem)
     return em_saddle_check(&(em_saddle){&bracket, (void *)problem, payoff, .passes = 1});
 }
 
-static em_status search_for_reply(const em_problem *problem, em_side side, double *z)
+em_status em_search_for_reply(const em_problem *problem, em_saddle saddle, em_side side,
+                              double accuracy, double *z)
 {
     em_monitor monitor;
     em_bracket bracket;
     EM_TRY(em_goal_bracket(problem, &(em_goal){0}, &monitor, &bracket));
-    double value = problem->family->payoff(problem, z, bracket.reply), error;
+    saddle.bracket = &bracket;
+    double value = saddle.evaluate(saddle.data, z, bracket.reply), error;
     double slope = sqrt(em_dot(problem->d, bracket.reply, bracket.reply));
     double size = fabs(value) + slope * em_set_radius2(problem->domain);
-    em_saddle saddle = {&bracket, (void *)problem, payoff, .passes = 1};
-    EM_TRY(em_saddle_reply(&saddle, side, REPLY_ACCURACY * size, z, &error));
+    double wanted = accuracy * (size - fabs(value)) + REPLY_ACCURACY * size;
+    EM_TRY(em_saddle_reply(&saddle, side, wanted, z, &error));
     /* A gap scored from a poor reply would be too small. */
-    if (isfinite(size) && error > 1e-6 * size)
+    if (isfinite(size) && error > fmax(1e-6 * size, 100 * wanted))
         return em_fail(problem->ctx, EM_FAILED,
                        "the duality gap cannot be found: a best reply is only known to %.3g",
                        error);
@@ -60,7 +62,7 @@ em_status em_problem_reply(const em_problem *problem, em_side side, double *z)
     if (problem->family->reply)
         problem->family->reply(problem, side, z);
     else
-        search_for_reply(problem, side, z);
+        em_search_for_reply(problem, (em_saddle){.data = (void *)problem, payoff}, side, 0, z);
     em_release(problem->ctx, mark);
     return problem->ctx->status;
 }

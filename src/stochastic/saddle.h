@@ -10,6 +10,11 @@
 /* Replaces one side of z by its best reply under F. */
 em_status em_problem_reply(const em_problem *problem, em_side side, double *z);
 
+/* The same under any payoff; `saddle` needs no bracket. The accuracy is a share of what the tangent
+ * at z promises, and 0 asks for all that can be had. Takes scratch. */
+em_status em_search_for_reply(const em_problem *problem, em_saddle saddle, em_side side,
+                              double accuracy, double *z);
+
 /* As em_saddle_check, for F. */
 em_status em_problem_check_payoff(const em_problem *problem);
 

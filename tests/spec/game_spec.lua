@@ -117,6 +117,15 @@ describe("em.game.solve", function()
     end
   end)
 
+  it("solves badly scaled games against a curved ball", function()
+    local rng = em.rng(6)
+    for _, p in ipairs { 1.1, 1.5, 2, 3, 30 } do
+      local A = rng:normal(27, 50) * (10 ^ (-5 * rng:uniform(27))):outer(10 ^ (-5 * rng:uniform(50)))
+      local o = { A = A, y_domain = em.ball { p = p }, max_passes = 1e4 }
+      assert.is_true(proven_gap(o, em.game.solve(o)) < 2e-8 * em.abs(A):sum(2):max())
+    end
+  end)
+
   it("solves long, wide and sparse games", function()
     local rng = em.rng(3)
     assert_solved(rng:normal(12, 3000))

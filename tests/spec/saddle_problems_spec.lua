@@ -122,6 +122,16 @@ describe("em.saddle.problem", function()
     support.near(0.3 ^ 2 - 0.5 ^ 2 + 0.15, own():risk { 0.3, 0, 0.5, 0 }, 1e-15)
   end)
 
+  it("is scored on a large sample if the risk has no formula", function()
+    local estimated, z = own { risk = false }, { 0.3, 0, 0.5, 0 }
+    -- The gap is 5 |z|^2 / 4, and the mean of 102400 draws errs by about 0.003.
+    support.near({ 0.425, -0.01 }, { estimated:excess(z), estimated:risk(z) }, 0.015)
+    local function gaps(problem)
+      return em.trials { problem = problem, method = em.offline.erm(), n = 8, trials = 20, seed = 3 }
+    end
+    support.near(gaps(own()), gaps(estimated), 0.04)
+  end)
+
   it("has its growth checked", function()
     local found = em.check.growth { problem = own(), side = "y", seed = 1 }
     support.near({ 2, 1 }, { found.gamma, found.mu }, 0.01)
@@ -137,7 +147,7 @@ describe("em.saddle.problem", function()
   end)
 
   it("names what is wrong with its input", function()
-    support.raises(function() own { risk = false } end, "risk is missing")
+    support.raises(function() em.check.growth { problem = own { risk = false } } end, "give it `risk`")
     support.raises(function() own { y_domain = em.box {} } end, "y_domain is unbounded")
     local wrong = own { risk = function(x, y) return y:dot(y) + x:dot(x) end }
     support.raises(function() wrong:excess { 0, 0, 0, 0 } end, "not concave in y")
@@ -150,8 +160,7 @@ describe("em.check.growth on a saddle", function()
     local x = em.check.growth { problem = problem, side = "x", seed = 1 }
     support.near({ 2, 1 }, { x.gamma, x.mu }, 1e-3)
     -- (1 + t)^4 - 1 - 4 t over t^4 is least, at 1/3, for t = -3.
-    local mu = em.check.growth { problem = problem, side = "y", gamma = 4, seed = 1 }.mu
-    assert.is_true(mu >= 1 / 3 - 1e-9 and mu < 0.4, "a search finds it from above, and far below the 1 at x = 0")
+    support.near(1 / 3, em.check.growth { problem = problem, side = "y", gamma = 4 }.mu, 1e-4)
   end)
 
   it("refutes growth where the coupling spoils it", function()

@@ -122,6 +122,28 @@ describe("em.saddle.minimize_max", function()
     end
   end)
 
+  it("is as accurate on a generous domain as on a snug one", function()
+    local f = { function(x) return (x[1] - 2) ^ 2 end, function(x) return em.exp(x[1] - 1) end }
+    for _, radius in ipairs { 3, 50, 600 } do
+      assert_brackets(1, em.saddle.minimize_max { f = f, d = 1, domain = em.ball { radius = radius } }, 1e-7)
+    end
+  end)
+
+  it("finds Chebyshev's polynomial, with or without a deadline", function()
+    local nodes = em.cos(em.linspace(0, math.pi, 61))
+    local powers = em.hstack { nodes ^ 0, nodes, nodes ^ 2, nodes ^ 3, nodes ^ 4 }
+    local target = nodes ^ 5
+    for power, value in ipairs { 2 ^ -4, 2 ^ -8 } do
+      local o = {
+        f = function(x) return em.abs(powers:dot(x) - target) ^ power end, d = 5, domain = em.ball { radius = 9 },
+      }
+      local result = em.saddle.minimize_max(o)
+      assert_brackets(value, result, 1e-7)
+      o.max_seconds = 1000
+      assert.equal(result.passes, em.saddle.minimize_max(o).passes)
+    end
+  end)
+
   it("handles one function, and refuses none", function()
     local function least(f)
       return em.saddle.minimize_max { f = f, domain = CUBE, d = 1 }

@@ -9,7 +9,7 @@ local schema = require "ermine.schema"
 local em = schema.em
 local evaluation = {}
 
-local BLOCKS, POINTS_IN_TASK, BLOCK_PASSES = 8, 256, 40
+local BLOCKS, POINTS_IN_TASK, PAIRS_IN_TASK, BLOCK_PASSES = 8, 256, 16, 40
 ---With 100 draws for each that a method saw, scoring adds about 1% to N; with 10, about 10%.
 local RATIO, LEAST_RATIO, LEAST_N, MOST_N = 100, 10, 64, 1 << 20
 
@@ -179,12 +179,31 @@ function Evaluation:against_reference(means)
   return { excess = tidied(whole - least[1]), without = tidied(without - each:reshape(BLOCKS, 1)) }
 end
 
+---A saddle's duality gap under the mean loss. To first order, leaving a block out moves no best reply.
+---@param points em.Array one in each row
+---@return em.Scores
+function Evaluation:gaps(points)
+  local replies = em.vstack(assert(runner.map {
+    label = ("best replies on %d draws"):format(self.size),
+    count = (#points - 1) // PAIRS_IN_TASK + 1,
+    task = function(task)
+      return core.mean_replies(self.problem.native, self.seed, 1, BLOCKS, self.length,
+        points:slice((task - 1) * PAIRS_IN_TASK + 1, math.min(task * PAIRS_IN_TASK, #points)))
+    end,
+  }))
+  local means = self:means(replies):reshape(BLOCKS * #points, 2)
+  local whole, without = pooled((means:col(2) - means:col(1)):reshape(BLOCKS, #points))
+  return { excess = tidied(whole), without = tidied(without) }
+end
+
 ---@param points em.Array one in each row
 ---@param eps number? the accuracy of interest
 ---@return em.Scores
 function Evaluation:score(points, eps)
   if em.isfinite(points):min(2):max() == 0 then
     return { excess = em.ones(#points) * math.huge, without = em.ones(BLOCKS, #points) * math.huge }
+  elseif self.problem.sides then
+    return self:gaps(points)
   end
   local reference = self:settle()
   local means = self:means(points)

@@ -234,10 +234,10 @@ end
 ---@return number
 local function risk(self, x)
   self = problem.current(self)
-  if self.sides then
-    return (core.saddle_payoff(self.native, x))
-  elseif self.hints.estimated_risk then
+  if self.hints.estimated_risk then
     return standard_sample(self):means(as_row(self, x)):mean()
+  elseif self.sides then
+    return (core.saddle_payoff(self.native, x))
   elseif self.native.risk then
     return core.evaluate_model(self.native.risk, as_row(self, x))[1]
   end

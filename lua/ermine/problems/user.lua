@@ -129,7 +129,7 @@ local function versions(o)
     end
     function fields.prepare(self)
       if o.sides then
-        return core.saddle_check(native)
+        return o.risk and core.saddle_check(native)
       end
       return o.risk and not self.optimum and find_optimum(self, o)
     end

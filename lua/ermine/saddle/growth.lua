@@ -31,6 +31,8 @@ function growth.restrict(o)
     return side and errors.fail("side is for saddles, and %s is none", o.problem.name)
   elseif o.of ~= "risk" or side and o.solution then
     errors.fail "on a saddle, growth is that of the risk, and a side's solutions are its best replies"
+  elseif o.problem.hints.estimated_risk then
+    errors.fail "the saddle has no formula for its risk; give it `risk`"
   end
   local saddle = problems.ready(o.problem)
   local view = copy(saddle)

@@ -16,7 +16,7 @@ schema.define {
     shared.fields.d,
     { "sample", types.callback, "function(rng) that returns one draw: numbers or arrays" },
     { "loss", types.callback, "function(x, y, ...) of two vectors and the values of a draw" },
-    { "risk", types.callback, "function(x, y), the mean loss, to which best replies give the gap" },
+    { "risk", types.callback, "function(x, y), the mean loss; without it a large sample scores", optional = true },
     { "gradient", types.callback, "function(x, y, ...) giving the gradients in x and in y; derived if absent",
       optional = true },
     { "solution", types.vector, "a saddle point of the risk, x and then y", optional = true },
