@@ -71,6 +71,14 @@ static em_status factored_newton(em_fit *fit)
     return em_erm_newton(fit, em_factored_direction(fit->model, &normal));
 }
 
+static em_status careful_newton(em_fit *fit)
+{
+    em_normal normal;
+    EM_TRY(em_normal_new(fit->ctx, &fit->model->X, fit->model->intercept, &normal));
+    normal.by_qr = fit->model->l1 == 0;
+    return em_erm_newton(fit, em_factored_direction(fit->model, &normal));
+}
+
 static em_status iterative_newton(em_fit *fit)
 {
     em_direction direction = fit->model->l1 > 0 ? em_coordinate_direction(fit->ctx, fit->model)
@@ -180,7 +188,7 @@ em_status em_erm_auto_whole(em_fit *fit)
     if (!model->squared || model->l1 > 0 || model->ball)
         attempt(fit, em_erm_interior, INFINITY);
     if (smooth || model->ball)
-        attempt(fit, smooth ? factored_newton : em_erm_ignore_ball, INFINITY);
+        attempt(fit, smooth ? careful_newton : em_erm_ignore_ball, INFINITY);
     return fit->ctx->status;
 }
 

@@ -51,14 +51,11 @@ static bool factor(void *data)
         run->give[i] = model->w[i] / bend[i];
         run->samples[i] = model->w[i] * run->give[i];
     }
-    em_normal *normal = &run->normal;
-    em_context *ctx = run->fit->ctx;
-    if (em_normal_form(ctx, normal, run->careful ? NULL : run->samples, model->l2) != EM_OK)
+    if (em_normal_form(run->fit->ctx, &run->normal, run->samples, model->l2) != EM_OK)
         return false;
     if (run->pairs > run->ends)
-        em_envelope_add_curvature(&run->envelope, run->x, normal);
-    return run->careful ? em_normal_factor_with_rows(ctx, normal, run->samples)
-                        : em_normal_factor(normal, normal->size, NULL);
+        em_envelope_add_curvature(&run->envelope, run->x, &run->normal);
+    return em_normal_factor(&run->normal, run->normal.size, NULL);
 }
 
 /* Adds a step of x, and the step of u that it causes, to the direction, and sets the pairs' part.
@@ -197,6 +194,7 @@ static em_status run_interior(em_fit *fit, bool careful)
                     .give = EM_NEW(ctx, double, n),
                     .samples = EM_NEW(ctx, double, n)};
     EM_TRY(em_normal_new(ctx, &model->X, model->intercept, &run.normal));
+    run.normal.by_qr = careful;
     em_monitor_switch(fit->monitor, "interior_point");
     double value = em_fit_try(fit, run.x);
     if (em_fit_over(fit))

@@ -1,6 +1,7 @@
 #include "erm/kernels.h"
 
 #include "base/row.h"
+#include "base/vector.h"
 #include "erm/loss_vector.h"
 
 #include <string.h>
@@ -22,10 +23,13 @@ static double evaluate(const em_model *model, const double *x, const em_evaluati
     double b = x[model->d], pull[MAX_BLOCK];
     em_vec total = {0}, intercept_pull = {0};
     memset(out->v, 0, model->d * sizeof *out->v);
-    memset(out->z + n, 0, EM_LANES * sizeof *out->z);
+    bool origin = x[0] == 0 && em_max_abs(model->d, x) == 0;
+    size_t known = origin ? 0 : n;
+    memset(out->z + known, 0, (n + EM_LANES - known) * sizeof *out->z);
     for (size_t first = 0; first < n; first += block) {
         size_t count = n - first < block ? n - first : block;
-        em_rows_dot(&model->X, first, count, x, out->z + first);
+        if (!origin)
+            em_rows_dot(&model->X, first, count, x, out->z + first);
         em_vec part = {0};
         for (size_t i = first; i < first + count; i += EM_WIDTH) {
             em_vec z = em_load(out->z + i) + b, y = em_load(model->y + i),

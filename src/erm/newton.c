@@ -98,11 +98,15 @@ em_status em_erm_newton(em_fit *fit, em_direction direction)
         double passes = direction.find(fit, direction.state, &quadratic, run.dx);
         if (isnan(passes))
             break;
-        if (worth_certifying(&run)) {
+        /* A quadratic's predicted slopes are those at the next point, but for rounding. */
+        bool by_slopes = model->squared && idle == 0 && !em_model_unpenalised(model);
+        if (!by_slopes && worth_certifying(&run)) {
             certify_prediction(&run);
             passes++;
         }
         int tries = search_line(&run);
+        if (by_slopes)
+            em_fit_certify_slopes(fit);
         if (em_fit_step(fit, passes + tries) || tries == 0)
             break;
         run.damping = em_clip(run.damping * (tries == 1 ? 0.1 : 10), 1e-12, 1);

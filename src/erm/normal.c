@@ -20,7 +20,8 @@ em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_
 {
     size_t size = X->cols + intercept;
     size_t block = !em_normal_sums_densely(X) ? 0 : X->rows < EM_GRAM_ROWS ? X->rows : EM_GRAM_ROWS;
-    *normal = (em_normal){.X = X,
+    *normal = (em_normal){.ctx = ctx,
+                          .X = X,
                           .size = size,
                           .matrix = EM_NEW(ctx, double, (size * size)),
                           .factor = EM_NEW(ctx, double, (size * size)),
@@ -63,7 +64,7 @@ static em_status sum_rows(em_context *ctx, em_normal *normal, const double *weig
     const em_matrix *X = normal->X;
     bool densely = em_normal_sums_densely(X);
     em_fill(normal->size * normal->size, 0, normal->matrix);
-    for (size_t i = 0; weight && i < X->rows; i += densely ? EM_GRAM_ROWS : 1) {
+    for (size_t i = 0; !normal->by_qr && i < X->rows; i += densely ? EM_GRAM_ROWS : 1) {
         EM_TRY(em_poll(ctx));
         size_t count = X->rows - i < EM_GRAM_ROWS ? X->rows - i : EM_GRAM_ROWS;
         if (densely)
@@ -88,6 +89,7 @@ static void mirror(size_t size, double *matrix)
 em_status em_normal_form(em_context *ctx, em_normal *normal, const double *weight, double ridge)
 {
     size_t size = normal->size;
+    normal->weight = weight;
     for (bool sound = false; !sound; normal->single &= sound) {
         EM_TRY(sum_rows(ctx, normal, weight));
         sound = true;
@@ -113,7 +115,7 @@ static void copy_scaled(em_normal *normal, const uint32_t *chosen, double jitter
     }
 }
 
-bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen)
+static bool factor_matrix(em_normal *normal, size_t count, const uint32_t *chosen)
 {
     normal->count = count;
     for (size_t k = 0; k < count; k++) {
@@ -161,15 +163,17 @@ static em_status fold_rows(em_context *ctx, em_normal *normal, const double *wei
     return EM_OK;
 }
 
-bool em_normal_factor_with_rows(em_context *ctx, em_normal *normal, const double *weight)
+static bool factor_by_qr(em_normal *normal)
 {
+    em_context *ctx = normal->ctx;
+    const double *weight = normal->weight;
     size_t size = normal->size;
     const double jitter = 1e-28; /* just above the square of QR's own rounding */
     normal->scale[size - 1] = em_sum(normal->X->rows, weight);
     em_erm_kernels()->column_squares(normal->X, weight, normal->scale);
     for (size_t j = 0; j < size; j++)
         normal->matrix[j * (size + 1)] += jitter * normal->scale[j];
-    if (!em_normal_factor(normal, size, NULL))
+    if (!factor_matrix(normal, size, NULL))
         return false;
     for (size_t j = 0; j < size; j++) {
         if (normal->scale[j] > 0) {
@@ -182,6 +186,11 @@ bool em_normal_factor_with_rows(em_context *ctx, em_normal *normal, const double
     em_status status = fold_rows(ctx, normal, weight);
     em_release(ctx, mark);
     return status == EM_OK;
+}
+
+bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen)
+{
+    return normal->by_qr ? factor_by_qr(normal) : factor_matrix(normal, count, chosen);
 }
 
 double em_normal_least_pivot(const em_normal *normal)

@@ -5,10 +5,15 @@
 #include "base/sparse.h"
 
 typedef struct {
+    em_context *ctx;
     const em_matrix *X;
     size_t size;    /* the columns of X, and one more for an intercept */
     bool single;    /* form it in single precision; cleared if the entries are out of range */
     double *matrix; /* both triangles; the caller may add to it before factoring */
+    /* Keep the rows out of `matrix`, and fold them into the factor by QR. That is slower, but keeps
+     * twice the digits of whatever is small. Only the whole matrix can then be factored. */
+    bool by_qr;
+    const double *weight; /* of the last em_normal_form */
     /* For the `count` chosen rows and columns, factor factor' is the matrix scaled on both sides by
      * `scale` to a unit diagonal. */
     size_t count;
@@ -21,16 +26,12 @@ bool em_normal_sums_densely(const em_matrix *X);
 
 em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_normal *normal);
 
-/* `ridge` is added to the diagonal, but not for the intercept. A NULL `weight` is all zero. */
+/* `ridge` is added to the diagonal, but not for the intercept. */
 em_status em_normal_form(em_context *ctx, em_normal *normal, const double *weight, double ridge);
 
 /* Factors the chosen rows and columns, or the first `count` if `chosen` is NULL, with the least
  * jitter that works. False if the matrix is not finite, or needs more than single precision. */
 bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen);
-
-/* Factors `matrix` plus the normal matrix of `weight` without ever forming the latter, by QR. It is
- * slower, but keeps twice the digits of whatever is small. */
-bool em_normal_factor_with_rows(em_context *ctx, em_normal *normal, const double *weight);
 
 /* The sine of the least angle between a chosen column and the span of those before it. */
 double em_normal_least_pivot(const em_normal *normal);

@@ -24,12 +24,13 @@ void em_fit_allow_rounding(em_fit *fit)
     double terms = fabs(fit->x[model->d]), slope = 0;
     for (size_t j = 0; j < model->d; j++)
         terms += norms[j] * fabs(fit->x[j]);
-    double blur = 8 * DBL_EPSILON * terms;
+    double blur = 16 * DBL_EPSILON * terms;
     for (size_t i = 0; i < model->n; i++) {
         em_term f = em_model_term(model, i);
         slope += model->w[i] * fmax(fabs(em_term_step(f, fit->at.z[i] - blur, 0, 0)),
                                     fabs(em_term_step(f, fit->at.z[i] + blur, 0, 0)));
     }
-    double most = 1e7 * em_exact_fit_floor(model); /* lest a wild x excuse its own gap */
-    fit->monitor->floor = fmax(fit->monitor->floor, fmin(blur * slope, most));
+    /* Capped, lest a wild x excuse its own gap. */
+    double exact = em_exact_fit_floor(model);
+    fit->monitor->floor = fmax(fit->monitor->floor, exact + fmin(blur * slope, 1e7 * exact));
 }

@@ -23,19 +23,35 @@ typedef struct {
     double *scores, *x;
 } working_set;
 
+/* The |v| at which a column enters. That is l1, but the dual point of a rough solve has been scaled
+ * down, and the support shows by how much. */
+static double entry_level(const em_fit *fit)
+{
+    const em_model *model = fit->model;
+    double total = 0, count = 0;
+    for (size_t j = 0; j < model->d; j++) {
+        if (fit->x[j] != 0) {
+            total += fabs(fit->last_v[j]) - model->l2 * fabs(fit->x[j]);
+            count++;
+        }
+    }
+    return count > 0 ? em_clip(total / count, model->l1 / 2, model->l1) : model->l1;
+}
+
 /* Keeps the support, or the whole set, and adds the columns with the largest |v|. */
 static em_status choose_columns(working_set *set, bool keep_all)
 {
     const em_fit *fit = set->fit;
     const em_model *model = fit->model;
     size_t kept = 0, found = 0;
-    double least = 0.9 * model->l1;
+    /* Dense columns are dear to copy, and there the stricter level pays. */
+    double level = model->X.start ? entry_level(fit) : model->l1, least = 0.9 * level;
     set->violators = 0;
     for (size_t j = 0; j < model->d; j++) {
         double score = fabs(fit->last_v[j]);
         set->member[j] = fit->x[j] != 0 || (keep_all && set->member[j]);
         kept += set->member[j];
-        set->violators += !set->member[j] & (score > model->l1);
+        set->violators += !set->member[j] & (score > level);
         set->scores[found] = -score;
         found += !set->member[j] & (score >= least);
     }

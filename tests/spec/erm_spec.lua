@@ -119,6 +119,15 @@ describe("em.erm.solve", function()
     end
   end)
 
+  it("certifies a slight ridge on wide data with large offsets", function()
+    for seed = 1, 30 do
+      local o = with(erm.data(seed, 30, 200, "squared"), { l2 = 1e-8 })
+      o.X = o.X + em.ones(30):outer(10 ^ (6 * em.rng(seed):uniform(200)))
+      local fit = solve(o)
+      near(erm.objective(o, fit.x, 0), fit.value, 1e-6 * fit.value, "seed " .. seed)
+    end
+  end)
+
   it("matches the closed form for one huge row", function()
     for seed = 1, 20 do
       local a = 1e6 * em.rng(seed):normal(20)
