@@ -3,6 +3,8 @@
 -- Each tests/bench/TOPIC.lua returns a list of cases:
 --   name       `only=` is a Lua pattern that is looked for in "TOPIC/name"
 --   task       the name under which peers/TOPIC.py lists its engines; by default `name`
+--   peers      the name of that file, if it is not TOPIC
+--   brief      `run` is too short to time once, so each side repeats its call for BRIEF_SECONDS
 --   target     the least ratio of the peer's time to ours
 --   inputs     a table, or an untimed function that makes one, of numbers, text, lists and arrays;
 --              the peer gets the same values, with arrays as numpy arrays
@@ -19,7 +21,7 @@ local json = require "dkjson"
 local settings = require "ermine.settings"
 local support = require "support"
 
-local FOLDER, RUNS, SLOW_SECONDS = "tests/bench/", 3, 5
+local FOLDER, RUNS, SLOW_SECONDS, BRIEF_SECONDS = "tests/bench/", 3, 5, 0.015
 
 local options = { python = "python3", only = "" }
 for _, word in ipairs(arg) do
@@ -31,9 +33,14 @@ local function time_ours(case, inputs)
   local best, result = math.huge, nil
   for _ = 1, RUNS do
     collectgarbage()
-    local start = core.cpu_seconds()
-    result = case.run(inputs)
-    best = math.min(best, core.cpu_seconds() - start)
+    local start, calls = core.cpu_seconds(), 0
+    repeat
+      for _ = 0, calls do
+        result = case.run(inputs)
+      end
+      calls = 2 * calls + 1
+    until not case.brief or core.cpu_seconds() - start > BRIEF_SECONDS
+    best = math.min(best, (core.cpu_seconds() - start) / calls)
     if best > SLOW_SECONDS then
       break
     end
@@ -59,19 +66,39 @@ local function export(value, stem)
   return copy
 end
 
+-- One Python process serves the cases of a peer file in turn. It answers through a named pipe.
+local server = {}
+
+local function stop_server()
+  if server.name then
+    server.requests:close()
+    server.answers:close()
+    os.remove(server.pipe)
+  end
+end
+
+local function ask(name, request)
+  if server.name ~= name then
+    stop_server()
+    server = { name = name, pipe = os.tmpname() }
+    os.remove(server.pipe)
+    os.execute(support.command { "mkfifo", server.pipe })
+    local command = support.command { options.python, FOLDER .. "peers/harness.py", name }
+    server.requests = assert(io.popen(("%s 3>%s >/dev/null"):format(command, support.command { server.pipe }), "w"))
+    server.answers = assert(io.open(server.pipe))
+  end
+  server.requests:write(request, "\n"):flush()
+  return server.answers:read() or error "the peer failed"
+end
+
 -- Returns a list of { engine, seconds, score }.
 local function time_peer(topic, case, inputs)
   local folder <close> = support.scratch_folder()
-  local request = folder.path .. "/request"
-  core.write_file(request, json.encode {
+  return json.decode(ask(case.peers or topic, json.encode {
     task = case.task or case.name,
-    inputs = export(inputs, request),
-    runs = RUNS,
-    slow_seconds = SLOW_SECONDS,
-  })
-  local output, status = support.shell(support.command { options.python, FOLDER .. "peers/harness.py", topic, request })
-  assert(status == 0, "the peer failed")
-  return json.decode(output:match "([^\n]*)\n$")
+    inputs = export(inputs, folder.path .. "/input"),
+    timing = { runs = RUNS, slow_seconds = SLOW_SECONDS, least_seconds = case.brief and BRIEF_SECONDS or 0 },
+  }))
 end
 
 local function largest(score)
@@ -138,5 +165,6 @@ for topic in support.shell("ls " .. FOLDER):gmatch "([%w_]+)%.lua\n" do
     end
   end
 end
+stop_server()
 assert(ran > 0, "no case matches " .. options.only)
 os.exit(all_agree, true)

@@ -1,8 +1,11 @@
-"""Times the engines of one task for tests/bench/run.lua:  python harness.py TOPIC REQUEST
+"""Times engines for tests/bench/run.lua:  python harness.py TOPIC
+
+Each line of the input is a request, and gets a line in answer on descriptor 3.
 
 A peer file registers each engine with @engine(task, name). The decorated function takes the case's
 inputs as keywords, does the untimed work (conversion, compilation) and returns the function to time,
-or a pair of that and an untimed score(result). It returns None for inputs that it cannot handle.
+or a pair of that and an untimed score(result), which a name for the engine may follow.
+It returns None for inputs that it cannot handle.
 """
 import os
 
@@ -35,14 +38,17 @@ def cpu_seconds():
     return sum(part.ru_utime + part.ru_stime for part in used)
 
 
-def best_time(run, runs, slow_seconds):
+def best_time(run, runs, slow_seconds, least_seconds):
     """A run in which numba compiled does not count."""
     times = []
     for attempt in range(runs + 1):
         with install_recorder("numba:compile") as compiled:
-            start = cpu_seconds()
-            result = run()
-            seconds = cpu_seconds() - start
+            start, calls = cpu_seconds(), 0
+            while not calls or cpu_seconds() - start < least_seconds:
+                for _ in range(calls + 1):
+                    result = run()
+                calls = 2 * calls + 1
+            seconds = (cpu_seconds() - start) / calls
         if attempt > 0 or not compiled.buffer:
             times.append(seconds)
         if times and (len(times) == runs or min(times) > slow_seconds):
@@ -56,18 +62,23 @@ def restore(value):
     return float.fromhex(value["_float"]) if "_float" in value else value
 
 
-def main(topic, request_file):
-    request = json.loads(Path(request_file).read_text(), object_hook=restore)
-    runpy.run_path(str(Path(__file__).with_name(topic + ".py")))
+def answer(request):
     report = []
     for name, prepare in ENGINES[request["task"]].items():
         prepared = prepare(**(request["inputs"] or {}))
         if prepared is not None:
-            run, score = prepared if isinstance(prepared, tuple) else (prepared, lambda result: result)
-            seconds, result = best_time(run, request["runs"], request["slow_seconds"])
-            report.append({"engine": name, "seconds": seconds, "score": score(result)})
+            run, score, *label = prepared if isinstance(prepared, tuple) else (prepared, lambda result: result)
+            seconds, result = best_time(run, **request["timing"])
+            report.append({"engine": label[0] if label else name, "seconds": seconds, "score": score(result)})
     text = json.dumps(report, default=lambda array: array.tolist())
-    print("\n" + text.replace("Infinity", "1e999").replace("NaN", "null"))
+    return text.replace("Infinity", "1e999").replace("NaN", "null")
+
+
+def main(topic):
+    runpy.run_path(str(Path(__file__).with_name(topic + ".py")))
+    with open(3, "w") as answers:
+        for line in sys.stdin:
+            print(answer(json.loads(line, object_hook=restore)), file=answers, flush=True)
 
 
 if __name__ == "__main__":
