@@ -42,41 +42,6 @@ local function measure(set, operation, points, options)
   return is_matrix(points) and values or values[1]
 end
 
----@param set em.Set
----@param x em.Array a vector
----@param tol number
----@return boolean
-local function holds(set, x, tol)
-  local nearest = core.set_apply(set, "project", x, {})
-  if set.kind == "product" then
-    local entries, first = x:totable(), 1
-    for k, part in ipairs(set.parts) do
-      if not holds(part, core.to_array(table.move(entries, first, first + set.sizes[k] - 1, 1, {})), tol) then
-        return false
-      end
-      first = first + set.sizes[k]
-    end
-    return true
-  end
-  local size = set.radius or measure(set, "norm", nearest, { p = math.huge })
-  return measure(set, "norm", x - nearest, { p = math.huge }) <= tol * size
-end
-
----@param set em.Set
----@param x em.Array
----@param tol number
----@return boolean|boolean[]
-local function contains(set, x, tol)
-  if not is_matrix(x) then
-    return holds(set, x, tol)
-  end
-  local answers = {}
-  for row = 1, x.rows do
-    answers[row] = holds(set, x[row], tol)
-  end
-  return answers
-end
-
 ---Fills in the prox. Only the Euclidean one is defined outside the set.
 ---@param set em.Set
 ---@param x em.Array
@@ -84,14 +49,10 @@ end
 ---@return table options
 local function with_prox_at(set, x, options)
   options.prox = options.prox or sets.default_prox(set, width(x))
-  if options.prox ~= "euclid" then
-    local inside = contains(set, x, TOLERANCE)
-    for row, answer in ipairs(type(inside) == "table" and inside or { inside }) do
-      if not answer then
-        local name = is_matrix(x) and ("row %d of x"):format(row) or "x"
-        errors.fail("%s is outside the set, where prox '%s' is not defined; project it first", name, options.prox)
-      end
-    end
+  local row = options.prox ~= "euclid" and core.set_contains(set, x, TOLERANCE)
+  if row then
+    local name = is_matrix(x) and ("row %d of x"):format(row) or "x"
+    errors.fail("%s is outside the set, where prox '%s' is not defined; project it first", name, options.prox)
   end
   return options
 end
@@ -112,6 +73,9 @@ schema.define {
   returns = "an array like y",
   example = "print(em.ball{p = 1}:project{0.9, -0.5, 0.1})",
   run = function(set, y)
+    if set.kind == "box" and (set.d or width(y)) == width(y) then
+      return core.elementwise.clip(y, set.lower, set.upper)
+    end
     return core.set_apply(set, "project", y, {})
   end,
 }
@@ -128,7 +92,8 @@ schema.define {
   returns = "true or false; for a matrix, a list of them",
   example = "print(em.simplex():contains{0.25, 0.75})",
   run = function(set, x, o)
-    return contains(set, x, o.tol)
+    local outside, answers = core.set_contains(set, x, o.tol, is_matrix(x))
+    return is_matrix(x) and answers or not outside
   end,
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
     void (*from_rows)(size_t d, const double *rows, double *bundle);
     void (*to_rows)(size_t d, const double *bundle, double *rows);
+    void (*transpose)(size_t rows, size_t cols, const double *from, double *to);
 } em_bundle_table;
 EM_DECLARE_KERNELS(em_bundle_table, em_bundle_kernels)
 

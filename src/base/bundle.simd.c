@@ -40,19 +40,29 @@ EM_INLINE void transpose_square(const double *from, size_t from_stride, double *
 /* A last square overlaps the one before rather than run past the edge. */
 EM_INLINE void transpose(size_t rows, size_t cols, const double *from, double *to)
 {
-    if (rows < EM_WIDTH || cols < EM_WIDTH) {
-        for (size_t i = 0; i < rows; i++)
+    enum { BAND = 32 }; /* rows read together, so that whole cache lines are written */
+    for (size_t first = 0; first < rows; first += BAND) {
+        size_t end = first + BAND < rows ? first + BAND : rows;
+        if (rows < EM_WIDTH || cols < EM_WIDTH) {
             for (size_t j = 0; j < cols; j++)
-                to[j * rows + i] = from[i * cols + j];
-        return;
-    }
-    for (size_t i = 0; i < rows; i += EM_WIDTH) {
-        size_t top = i + EM_WIDTH <= rows ? i : rows - EM_WIDTH;
+#pragma GCC unroll 8
+                for (size_t i = first; i < end; i++)
+                    to[j * rows + i] = from[i * cols + j];
+            continue;
+        }
         for (size_t j = 0; j < cols; j += EM_WIDTH) {
             size_t left = j + EM_WIDTH <= cols ? j : cols - EM_WIDTH;
-            transpose_square(from + top * cols + left, cols, to + left * rows + top, rows);
+            for (size_t i = first; i < end; i += EM_WIDTH) {
+                size_t top = i + EM_WIDTH <= rows ? i : rows - EM_WIDTH;
+                transpose_square(from + top * cols + left, cols, to + left * rows + top, rows);
+            }
         }
     }
+}
+
+static void any_shape(size_t rows, size_t cols, const double *from, double *to)
+{
+    transpose(rows, cols, from, to);
 }
 
 static void from_rows(size_t d, const double *rows, double *bundle)
@@ -65,4 +75,4 @@ static void to_rows(size_t d, const double *bundle, double *rows)
     transpose(d, EM_LANES, bundle, rows);
 }
 
-const em_bundle_table EM_KERNELS(em_bundle_kernels) = {from_rows, to_rows};
+const em_bundle_table EM_KERNELS(em_bundle_kernels) = {from_rows, to_rows, any_shape};

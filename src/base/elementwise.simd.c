@@ -63,6 +63,31 @@ EM_INLINE em_vec sigmoid(em_vec x)
     return em_select(x > 0, em_splat(1), small) / (1 + small);
 }
 
+/* From 2^52 up, every double is whole. */
+EM_INLINE em_vec round_down(em_vec x)
+{
+    em_vec shift = em_keep(em_abs(x) < 0x1p52, em_copysign(em_splat(0x1p52), x));
+    em_vec nearest = x + shift - shift;
+    return em_copysign(nearest - indicator(nearest > x), x);
+}
+
+/* These two cost half as much as SLEEF's, which work in twice the precision. */
+EM_INLINE em_vec log_of_one_plus(em_vec x)
+{
+    em_vec sum = 1 + x, lost = (x - (sum - 1)) / sum;
+    return em_copysign(em_log(sum) + em_keep(em_abs(lost) < 1, lost), x);
+}
+
+EM_INLINE em_vec exp_less_one(em_vec x)
+{
+    em_vec series = {0};
+    double factorial = 87178291200; /* 14! */
+#pragma GCC unroll 16
+    for (int k = 14; k >= 2; factorial /= k--)
+        series = em_fma(series, x, em_splat(1 / factorial));
+    return em_copysign(em_select(em_abs(x) < 0.5, em_fma(series * x, x, x), em_exp(x) - 1), x);
+}
+
 #define UNUSED __attribute__((unused))
 #define FORMULA(name, result)                                                                      \
     EM_INLINE em_vec name##_formula(em_vec x, UNUSED em_vec y, UNUSED em_vec z)                    \
@@ -72,21 +97,20 @@ EM_INLINE em_vec sigmoid(em_vec x)
 FORMULA(neg, -x)
 FORMULA(abs, em_abs(x))
 FORMULA(sign, em_select(x != x, x, indicator(x > 0) - indicator(x < 0)))
-FORMULA(floor, em_by_element(floor, x))
-FORMULA(ceil, em_by_element(ceil, x))
+FORMULA(floor, round_down(x))
+FORMULA(ceil, -round_down(-x))
 FORMULA(square, (x * x))
 FORMULA(cube, (x * x * x))
 FORMULA(sqrt, em_sqrt(x))
 FORMULA(exp, em_exp(x))
-FORMULA(expm1, em_expm1(x))
+FORMULA(expm1, exp_less_one(x))
 FORMULA(log, em_log(x))
-/* SLEEF's log1p overflows above 1e307. */
-FORMULA(log1p, em_which(x > 1e300) ? em_select(x > 1e300, em_log(x), em_log1p(x)) : em_log1p(x))
+FORMULA(log1p, log_of_one_plus(x))
 FORMULA(sin, em_sin(x))
 FORMULA(cos, em_cos(x))
 FORMULA(tanh, em_tanh(x))
 FORMULA(sigmoid, sigmoid(x))
-FORMULA(softplus, em_max(em_splat(0), x) + em_log1p(em_exp(-em_abs(x))))
+FORMULA(softplus, em_max(em_splat(0), x) + log_of_one_plus(em_exp(-em_abs(x))))
 FORMULA(isnan, indicator(x != x))
 FORMULA(isfinite, indicator(em_abs(x) < INFINITY))
 FORMULA(add, x + y)

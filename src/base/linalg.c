@@ -1,6 +1,9 @@
 /* LAPACK reads a row-major matrix as its transpose, so each call poses the transposed problem. */
 #include "base/linalg.h"
 
+#include "base/bundle.h"
+#include "base/elementwise.h"
+#include "base/random.h"
 #include "base/vector.h"
 
 #include <cblas.h>
@@ -58,13 +61,7 @@ void em_gram(em_orientation op, size_t rows, size_t cols, double alpha, const do
 
 void em_transpose(size_t rows, size_t cols, const double *A, double *out)
 {
-    enum { BAND = 32 }; /* rows read together, so that whole cache lines are written */
-    for (size_t top = 0; top < rows; top += BAND) {
-        size_t bottom = top + BAND < rows ? top + BAND : rows;
-        for (size_t j = 0; j < cols; j++)
-            for (size_t i = top; i < bottom; i++)
-                out[j * rows + i] = A[i * cols + j];
-    }
+    em_bundle_kernels()->transpose(rows, cols, A, out);
 }
 
 bool em_cholesky(size_t n, double *A)
@@ -109,55 +106,97 @@ static double unit_factor(double size)
     return size >= DBL_MIN ? ldexp(1, -ilogb(size)) : 1 / DBL_MIN;
 }
 
-/* Scales the rows of A, then its columns, to largest entries near 1. Returns its max-row-sum norm.
- */
-static double equilibrate(size_t n, double *A, double *row_factor, double *col_factor)
+static void scale_columns(size_t rows, size_t cols, const double *factor, double *A)
 {
+    for (double *row = A; row < A + rows * cols; row += cols)
+        em_elementwise(EM_OP_MUL, cols, (em_operand[]){{row, EM_PER_ENTRY}, {factor, EM_PER_ENTRY}},
+                       row);
+}
+
+/* The LU factors of a matrix whose rows, and then columns, were scaled to largest entries near 1.
+ */
+typedef struct {
+    int n, *pivots;
+    double *A, *row_factor, *col_factor, *work;
+} lu_factors;
+
+/* Returns the max-row-sum norm of the scaled matrix. */
+static double equilibrate(const lu_factors *lu)
+{
+    size_t n = (size_t)lu->n;
     double norm = 0;
     for (size_t i = 0; i < n; i++) {
-        double *row = A + i * n;
-        row_factor[i] = unit_factor(em_max_abs(n, row));
-        em_scale(n, row_factor[i], row, row);
-        for (size_t j = 0; j < n; j++)
-            col_factor[j] = fabs(row[j]) > col_factor[j] ? fabs(row[j]) : col_factor[j];
+        double *row = lu->A + i * n;
+        lu->row_factor[i] = unit_factor(em_max_abs(n, row));
+        em_scale(n, lu->row_factor[i], row, row);
+        em_operand sizes[] = {{lu->work, EM_PER_ENTRY}, {lu->col_factor, EM_PER_ENTRY}};
+        em_elementwise(EM_OP_ABS, n, &(em_operand){row, EM_PER_ENTRY}, lu->work);
+        em_elementwise(EM_OP_MAX, n, sizes, lu->col_factor);
     }
     for (size_t j = 0; j < n; j++)
-        col_factor[j] = unit_factor(col_factor[j]);
+        lu->col_factor[j] = unit_factor(lu->col_factor[j]);
     for (size_t i = 0; i < n; i++) {
-        for (size_t j = 0; j < n; j++)
-            A[i * n + j] *= col_factor[j];
-        norm = fmax(norm, em_sum_abs(n, A + i * n));
+        scale_columns(1, n, lu->col_factor, lu->A + i * n);
+        norm = fmax(norm, em_sum_abs(n, lu->A + i * n));
     }
     return norm;
 }
 
-static void scale_columns(size_t rows, size_t cols, const double *factor, double *A)
+/* LAPACK's estimate of the condition takes many solves. It is needed only if one solve, with an
+ * arbitrary right-hand side, comes within a factor of 1e8 or so of showing singularity. */
+static bool is_regular(const lu_factors *lu, double norm)
 {
-    for (size_t i = 0; i < rows; i++)
-        for (size_t j = 0; j < cols; j++)
-            A[i * cols + j] *= factor[j];
+    int n = lu->n;
+    for (int i = 0; i < n; i++)
+        lu->work[i] = em_word_to_uniform(em_hash(0, (uint64_t)i)) - 0.5;
+    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'T', n, 1, lu->A, n, lu->pivots, lu->work, n);
+    double inverse_condition = 1;
+    if (!(norm * em_max_abs((size_t)n, lu->work) < 1e7))
+        LAPACKE_dgecon_work(LAPACK_COL_MAJOR, '1', n, lu->A, n, norm, &inverse_condition, lu->work,
+                            lu->pivots + n);
+    return inverse_condition >= DBL_EPSILON;
+}
+
+static em_status factor_lu(em_context *ctx, size_t n, double *A, lu_factors *lu)
+{
+    const em_scratch *mark = ctx->scratch;
+    int size = (int)n, *pivots = EM_NEW(ctx, int, 2 * n);
+    double *space = EM_NEW(ctx, double, 6 * n);
+    EM_TRY(ctx->status);
+    *lu = (lu_factors){size, pivots, A, space, space + n, space + 2 * n};
+    double norm = equilibrate(lu);
+    if (LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, size, size, A, size, pivots) == 0 &&
+        is_regular(lu, norm))
+        return EM_OK;
+    em_release(ctx, mark);
+    return em_fail(ctx, EM_INVALID, "the matrix is singular to working precision");
 }
 
 em_status em_lu_solve(em_context *ctx, size_t n, double *A, size_t count, double *B)
 {
     const em_scratch *mark = ctx->scratch;
-    int size = (int)n, *pivots = EM_NEW(ctx, int, 2 * n);
-    double *row_factor = EM_NEW(ctx, double, 6 * n);
-    EM_TRY(ctx->status);
-    double *col_factor = row_factor + n, *work = col_factor + n;
-    double norm = equilibrate(n, A, row_factor, col_factor), inverse_condition = 0;
-    if (LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, size, size, A, size, pivots) == 0)
-        LAPACKE_dgecon_work(LAPACK_COL_MAJOR, '1', size, A, size, norm, &inverse_condition, work,
-                            pivots + n);
-    if (!(inverse_condition >= DBL_EPSILON)) {
-        em_release(ctx, mark);
-        return em_fail(ctx, EM_INVALID, "the matrix is singular to working precision");
-    }
-    scale_columns(count, n, row_factor, B);
+    lu_factors lu = {0};
+    EM_TRY(factor_lu(ctx, n, A, &lu));
+    scale_columns(count, n, lu.row_factor, B);
     int info =
-        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'T', size, (int)count, A, size, pivots, B, size);
-    scale_columns(count, n, col_factor, B);
+        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'T', lu.n, (int)count, A, lu.n, lu.pivots, B, lu.n);
+    scale_columns(count, n, lu.col_factor, B);
     return finish(ctx, mark, info, "linear solve");
+}
+
+em_status em_invert(em_context *ctx, size_t n, double *A)
+{
+    enum { PANEL = 64 }; /* columns that LAPACK works on together */
+    const em_scratch *mark = ctx->scratch;
+    lu_factors lu = {0};
+    EM_TRY(factor_lu(ctx, n, A, &lu));
+    double *work = em_alloc_unset(ctx, PANEL * n, sizeof *work);
+    EM_TRY(ctx->status);
+    int info = LAPACKE_dgetri_work(LAPACK_COL_MAJOR, lu.n, A, lu.n, lu.pivots, work, PANEL * lu.n);
+    scale_columns(n, n, lu.row_factor, A);
+    for (size_t i = 0; i < n; i++)
+        em_scale(n, lu.col_factor[i], A + i * n, A + i * n);
+    return finish(ctx, mark, info, "inversion");
 }
 
 em_status em_least_squares(em_context *ctx, size_t rows, size_t cols, const double *A, size_t count,
@@ -165,16 +204,20 @@ em_status em_least_squares(em_context *ctx, size_t rows, size_t cols, const doub
 {
     const em_scratch *mark = ctx->scratch;
     size_t longer = rows > cols ? rows : cols;
-    double *columns = EM_NEW(ctx, double, (rows * cols));
-    double *sides = EM_NEW(ctx, double, (count * longer));
+    double *columns = em_alloc_unset(ctx, rows * cols, sizeof *columns);
+    double *sides = EM_NEW(ctx, double, (count * longer)), *values = EM_NEW(ctx, double, rows);
     int found = 0, *pivots = EM_NEW(ctx, int, cols);
     EM_TRY(ctx->status);
     em_transpose(rows, cols, A, columns);
     for (size_t i = 0; i < count; i++)
         memcpy(sides + i * longer, B + i * rows, rows * sizeof *B);
-    int info =
-        LAPACKE_dgelsy(LAPACK_COL_MAJOR, (int)rows, (int)cols, (int)count, columns, (int)rows,
-                       sides, (int)longer, pivots, DBL_EPSILON * (double)longer, &found);
+    int m = (int)rows, n = (int)cols, ld = (int)longer;
+    double cutoff = DBL_EPSILON * (double)longer;
+    /* Pivoted QR is the faster, except on a wide matrix. */
+    int info = cols < 4 * rows ? LAPACKE_dgelsy(LAPACK_COL_MAJOR, m, n, (int)count, columns, m,
+                                                sides, ld, pivots, cutoff, &found)
+                               : LAPACKE_dgelsd(LAPACK_COL_MAJOR, m, n, (int)count, columns, m,
+                                                sides, ld, values, cutoff, &found);
     for (size_t i = 0; i < count; i++)
         memcpy(X + i * cols, sides + i * longer, cols * sizeof *X);
     if (rank)

@@ -44,8 +44,11 @@ em_status em_gram_factor(em_context *ctx, size_t n, double *A, double *F, size_t
  * precision, whatever the units of its rows and columns. */
 em_status em_lu_solve(em_context *ctx, size_t n, double *A, size_t count, double *B);
 
+/* Replaces A by its inverse, and fails as em_lu_solve does. */
+em_status em_invert(em_context *ctx, size_t n, double *A);
+
 /* Row i of X (count by cols) is the shortest minimiser of |A x - b| for row i of B (count by
- * rows), by pivoted QR. `rank` may be NULL. */
+ * rows). `rank` may be NULL. */
 em_status em_least_squares(em_context *ctx, size_t rows, size_t cols, const double *A, size_t count,
                            const double *B, double *X, size_t *rank);
 

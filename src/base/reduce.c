@@ -1,6 +1,7 @@
 #include "base/reduce.h"
 
 #include "base/elementwise.h"
+#include "base/select.h"
 #include "base/vector.h"
 
 #include <math.h>
@@ -9,24 +10,6 @@
 size_t em_reduction_needs(em_reduction kind)
 {
     return kind == EM_REDUCE_SUM ? 0 : kind == EM_REDUCE_VAR || kind == EM_REDUCE_STD ? 2 : 1;
-}
-
-static double position_of_extreme(em_reduction kind, size_t n, const double *x)
-{
-    enum { BLOCK = 512 }; /* only the winning block is searched entry by entry */
-    double best = -INFINITY, sign = kind == EM_REDUCE_ARGMAX ? 1 : -1;
-    size_t i = 0;
-    for (size_t start = 0; start < n && !isnan(best); start += BLOCK) {
-        size_t count = n - start < BLOCK ? n - start : BLOCK;
-        double top = sign > 0 ? em_max_entry(count, x + start) : -em_min_entry(count, x + start);
-        if (!(top <= best)) {
-            best = top;
-            i = start;
-        }
-    }
-    while (sign * x[i] != best && !isnan(x[i]))
-        i++;
-    return (double)(i + 1);
 }
 
 double em_reduce(em_reduction kind, size_t n, const double *x)
@@ -45,7 +28,7 @@ double em_reduce(em_reduction kind, size_t n, const double *x)
     case EM_REDUCE_STD:
         return sqrt(em_reduce(EM_REDUCE_VAR, n, x));
     default:
-        return position_of_extreme(kind, n, x);
+        return em_select_kernels()->largest_position(n, x, kind == EM_REDUCE_ARGMAX ? 1 : -1);
     }
 }
 

@@ -1,10 +1,9 @@
 #include "base/sparse.h"
 
 #include "base/linalg.h"
+#include "base/quicksort.h"
 #include "base/sparse_kernels.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 double em_matrix_entry(const em_matrix *a, size_t i, size_t j)
@@ -35,11 +34,11 @@ void em_matrix_apply_transposed(const em_matrix *a, const double *u, double *out
 
 void em_matrix_to_dense(const em_matrix *a, double *out)
 {
-    memset(out, 0, a->rows * a->cols * sizeof *out);
     for (size_t i = 0; i < a->rows; i++) {
         em_row row = em_matrix_row(a, i);
+        double *to = memset(out + i * a->cols, 0, a->cols * sizeof *out);
         for (size_t k = 0; k < row.count; k++)
-            out[i * a->cols + em_row_column(row, k)] = row.value[k];
+            to[em_row_column(row, k)] = row.value[k];
     }
 }
 
@@ -63,15 +62,18 @@ static void counts_to_places(em_sparse *a)
 
 void em_sparse_transpose(const em_matrix *a, em_sparse *out)
 {
-    memset(out->start, 0, (out->rows + 1) * sizeof *out->start);
-    for (size_t k = 0; k < a->start[a->rows]; k++)
-        out->start[a->index[k] + 1]++;
+    const em_matrix from = *a;
+    const em_sparse to = *out;
+    memset(to.start, 0, (to.rows + 1) * sizeof *to.start);
+    for (size_t k = 0, entries = from.start[from.rows]; k < entries; k++)
+        to.start[from.index[k] + 1]++;
     counts_to_places(out);
-    for (size_t i = 0; i < a->rows; i++) {
-        for (size_t k = a->start[i]; k < a->start[i + 1]; k++) {
-            size_t place = out->start[a->index[k] + 1]++;
-            out->index[place] = (uint32_t)i;
-            out->value[place] = a->value[k];
+    for (size_t i = 0; i < from.rows; i++) {
+        for (size_t k = from.start[i], end = from.start[i + 1]; k < end; k++) {
+            double value = from.value[k];
+            size_t place = to.start[from.index[k] + 1]++;
+            to.index[place] = (uint32_t)i;
+            to.value[place] = value;
         }
     }
 }
@@ -81,51 +83,47 @@ static em_status check_positions(em_context *ctx, const char *name, size_t count
 {
     for (size_t k = 0; k < count; k++)
         if (!(position[k] >= 1 && position[k] <= (double)limit) ||
-            position[k] != floor(position[k]))
+            position[k] != (double)(int64_t)position[k])
             return em_fail(ctx, EM_INVALID, "%s[%zu] is %.15g, not a whole number from 1 to %zu",
                            name, k + 1, position[k], limit);
     return EM_OK;
 }
 
-typedef struct {
-    size_t column, order;
-} entry_key;
-
-static int compare_keys(const void *first, const void *second)
-{
-    const entry_key *a = first, *b = second;
-    if (a->column != b->column)
-        return a->column < b->column ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
-}
+/* A column above an entry's number, in 62 bits, which order as a double's do. */
+typedef uint64_t entry_key __attribute__((may_alias));
+enum { ORDER_BITS = 31 };
 
 em_status em_sparse_assemble(em_context *ctx, size_t count, const double *row, const double *column,
                              const double *value, em_sparse *out)
 {
     EM_TRY(check_positions(ctx, "i", count, row, out->rows));
     EM_TRY(check_positions(ctx, "j", count, column, out->cols));
-    entry_key *keys = EM_NEW(ctx, entry_key, count);
+    entry_key *keys = em_alloc_unset(ctx, count, sizeof *keys);
     EM_TRY(ctx->status);
-    memset(out->start, 0, (out->rows + 1) * sizeof *out->start);
+    size_t *start = memset(out->start, 0, (out->rows + 1) * sizeof *start);
     for (size_t k = 0; k < count; k++)
-        out->start[(size_t)row[k]]++;
+        start[(int64_t)row[k]]++;
     counts_to_places(out);
     for (size_t k = 0; k < count; k++)
-        keys[out->start[(size_t)row[k]]++] = (entry_key){(size_t)column[k] - 1, k};
+        keys[start[(int64_t)row[k]]++] = (entry_key)((int64_t)column[k] - 1) << ORDER_BITS | k;
+    em_sorting job = {(double *)keys, out->value, 1, &(em_places){0, count}};
+    for (size_t i = 0; i < out->rows; i++)
+        em_quicksort_kernels()->sort(&job, start[i], start[i + 1]);
+    EM_TRY(em_poll(ctx));
+    for (size_t k = 0; k < count; k++)
+        out->value[k] = value[keys[k] % (UINT64_C(1) << ORDER_BITS)];
 
-    size_t kept = 0, first = 0;
-    for (size_t i = 0; i < out->rows; i++) {
-        size_t end = out->start[i + 1];
-        qsort(keys + first, end - first, sizeof *keys, compare_keys);
-        for (size_t k = first; k < end; k++) {
-            if (k == first || keys[k].column != keys[k - 1].column) {
-                out->index[kept] = (uint32_t)keys[k].column;
-                out->value[kept++] = 0;
+    size_t kept = 0;
+    for (size_t i = 0, k = 0; i < out->rows; start[++i] = kept) {
+        for (size_t first = k, end = start[i + 1]; k < end; k++) {
+            uint32_t j = (uint32_t)(keys[k] >> ORDER_BITS);
+            if (k > first && j == out->index[kept - 1]) {
+                out->value[kept - 1] += out->value[k];
+            } else {
+                out->index[kept] = j;
+                out->value[kept++] = out->value[k];
             }
-            out->value[kept - 1] += value[keys[k].order];
         }
-        first = end;
-        out->start[i + 1] = kept;
     }
     return EM_OK;
 }

@@ -1,7 +1,12 @@
 /* Whole-column work for frames. A column is a vector or a list of strings. */
+#include "base/reduce.h"
+#include "base/sort.h"
+#include "base/vector.h"
 #include "bind/bind.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static const double *key_at(lua_State *L, int keys, lua_Integer k, size_t rows)
 {
@@ -51,6 +56,18 @@ static int take_texts(lua_State *L)
     return 1;
 }
 
+/* Copies the entries that are not NaN, and counts them. */
+static size_t copy_present(size_t n, const double *x, double *out)
+{
+    size_t count = em_first_nonfinite(n, x, true);
+    memcpy(out, x, count * sizeof *x);
+    for (size_t i = count; i < n; i++) {
+        out[count] = x[i];
+        count += !isnan(x[i]);
+    }
+    return count;
+}
+
 /* present_entries(vector, first, last) -> a new vector of those entries that are not NaN */
 static int present_entries(lua_State *L)
 {
@@ -59,24 +76,116 @@ static int present_entries(lua_State *L)
     luaL_argcheck(L, first >= 1 && last >= first - 1 && (size_t)last <= em_array_size(column), 2,
                   "outside the column");
     em_array *present = em_lua_push_vector(L, (size_t)(last - first + 1));
-    size_t count = 0;
-    for (lua_Integer i = first - 1; i < last; i++) {
-        present->data[count] = column->data[i];
-        count += !isnan(column->data[i]);
-    }
-    present->rows = count;
+    present->rows = copy_present(present->rows, column->data + first - 1, present->data);
     return 1;
 }
 
-/* look_up(list, numbers) -> the vector of numbers[list[i]], NaN where there is none */
-static int look_up(lua_State *L)
+/* summarise_runs(vector, starts, "count" | a reduction's name | a quantile's level) -> a vector
+ * with the statistic of each run's entries that are not NaN; NaN where they are too few */
+static int summarise_runs(lua_State *L)
+{
+    static const char *const names[] = {"count", "sum", "mean", "min", "max", "var", "std", NULL};
+    static const em_reduction kinds[] = {EM_REDUCE_SUM, EM_REDUCE_SUM, EM_REDUCE_MEAN,
+                                         EM_REDUCE_MIN, EM_REDUCE_MAX, EM_REDUCE_VAR,
+                                         EM_REDUCE_STD};
+    const em_array *column = em_lua_check_array(L, 1), *starts = em_lua_check_array(L, 2);
+    double level = lua_tonumber(L, 3);
+    int how = lua_type(L, 3) == LUA_TNUMBER ? -1 : luaL_checkoption(L, 3, NULL, names);
+    em_context *ctx = em_lua_context(L);
+    double *present = em_alloc_unset(ctx, column->rows, sizeof *present);
+    double *out = em_lua_push_vector(L, starts->rows)->data;
+    for (size_t k = 0; k < starts->rows && ctx->status == EM_OK; k++) {
+        size_t first = (size_t)starts->data[k] - 1;
+        size_t end = k + 1 < starts->rows ? (size_t)starts->data[k + 1] - 1 : column->rows;
+        luaL_argcheck(L, first <= end && end <= column->rows, 2, "outside the column");
+        size_t count = copy_present(end - first, column->data + first, present);
+        out[k] = how == 0 ? (double)count : NAN;
+        if (how > 0 && count >= em_reduction_needs(kinds[how]))
+            out[k] = em_reduce(kinds[how], count, present);
+        else if (how < 0 && count > 0)
+            em_interpolated_quantiles(ctx, count, present, 1, &level, out + k);
+    }
+    em_lua_check(L, ctx, ctx->status);
+    return 1;
+}
+
+typedef struct {
+    const char *text;
+    size_t size;
+    lua_Integer number;
+} level;
+
+static int compare_levels(const void *first, const void *second)
+{
+    const level *a = first, *b = second;
+    int order = memcmp(a->text, b->text, a->size < b->size ? a->size : b->size);
+    return order ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+/* text_codes(list) -> each text's place among the distinct ones, NaN for ""; those, in order */
+static int text_codes(lua_State *L)
 {
     luaL_checktype(L, 1, LUA_TTABLE);
-    luaL_checktype(L, 2, LUA_TTABLE);
-    em_array *found = em_lua_push_vector(L, lua_rawlen(L, 1));
-    for (size_t i = 0; i < found->rows; i++) {
-        lua_rawgeti(L, 1, (lua_Integer)i + 1);
-        found->data[i] = lua_rawget(L, 2) == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
+    size_t rows = lua_rawlen(L, 1), count = 0;
+    em_context *ctx = em_lua_context(L);
+    level *levels = em_alloc_unset(ctx, rows, sizeof *levels);
+    double *places = em_alloc_unset(ctx, rows, sizeof *places);
+    em_lua_check(L, ctx, ctx->status);
+    double *codes = em_lua_push_vector(L, rows)->data;
+    lua_newtable(L); /* numbers the texts as they first appear */
+    for (size_t i = 0; i < rows; i++) {
+        if (lua_rawgeti(L, 1, (lua_Integer)i + 1) != LUA_TSTRING)
+            em_lua_fail(L, "row %zu of a text column is not text", i + 1);
+        if (lua_rawget(L, -2) == LUA_TNIL) {
+            lua_rawgeti(L, 1, (lua_Integer)i + 1);
+            levels[count].text = lua_tolstring(L, -1, &levels[count].size);
+            lua_pushinteger(L, levels[count].number = (lua_Integer)count);
+            lua_rawset(L, -4);
+            codes[i] = (double)count++;
+        } else {
+            codes[i] = (double)lua_tointeger(L, -1);
+        }
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    qsort(levels, count, sizeof *levels, compare_levels);
+    lua_createtable(L, (int)count, 0);
+    for (size_t k = 0, place = 0; k < count; k++) {
+        places[levels[k].number] = levels[k].size ? (double)++place : NAN;
+        if (levels[k].size) {
+            lua_pushlstring(L, levels[k].text, levels[k].size);
+            lua_rawseti(L, -2, (lua_Integer)place);
+        }
+    }
+    for (size_t i = 0; i < rows; i++)
+        codes[i] = places[(int64_t)codes[i]];
+    return 2;
+}
+
+/* test_rows(rows, names, columns, metatable, test) -> a vector, 1 where test(row) holds, else 0 */
+static int test_rows(lua_State *L)
+{
+    size_t rows = (size_t)luaL_checkinteger(L, 1);
+    int width = (int)luaL_len(L, 2);
+    double *passed = em_lua_push_vector(L, rows)->data;
+    for (size_t i = 0; i < rows; i++) {
+        lua_pushvalue(L, 5);
+        lua_createtable(L, 0, width);
+        for (int j = 1; j <= width; j++) {
+            lua_rawgeti(L, 3, j);
+            const em_array *numbers = em_lua_test_array(L, -1);
+            lua_rawgeti(L, 2, j);
+            if (numbers && i < numbers->rows)
+                lua_pushnumber(L, numbers->data[i]);
+            else
+                lua_geti(L, -2, (lua_Integer)i + 1);
+            lua_rawset(L, -4);
+            lua_pop(L, 1);
+        }
+        lua_pushvalue(L, 4);
+        lua_setmetatable(L, -2);
+        lua_call(L, 1, 1);
+        passed[i] = lua_toboolean(L, -1);
         lua_pop(L, 1);
     }
     return 1;
@@ -103,7 +212,8 @@ void em_bind_columns(lua_State *L)
 {
     static const luaL_Reg functions[] = {
         {"run_starts", run_starts},           {"take_texts", take_texts},
-        {"present_entries", present_entries}, {"look_up", look_up},
+        {"present_entries", present_entries}, {"text_codes", text_codes},
+        {"summarise_runs", summarise_runs},   {"test_rows", test_rows},
         {"side_by_side", side_by_side},       {0}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -1,5 +1,6 @@
 /* core.elementwise.NAME: each operation on numbers and arrays, with broadcasting. */
 #include "base/elementwise.h"
+#include "base/select.h"
 #include "bind/operands.h"
 
 /* Whether `part` has the shape of `whole`, or is one row or one column of it. */
@@ -44,6 +45,34 @@ static void apply_by_rows(em_op op, const em_array *const *arrays, em_operand *o
     }
 }
 
+enum { TILE = 512, SHORT_ROW = 16 };
+
+/* For short rows: a repeated row or column is spelt out, for many rows at a time. */
+static void apply_by_tiles(em_op op, const em_array *const *arrays, em_operand *operands,
+                           em_array *out)
+{
+    double tiles[EM_MAX_OPERANDS][TILE];
+    size_t cols = out->cols;
+    for (size_t top = 0; top < out->rows; top += TILE / cols) {
+        size_t rows = out->rows - top < TILE / cols ? out->rows - top : TILE / cols;
+        for (int k = 0; k < em_op_arity(op); k++) {
+            if (!arrays[k])
+                continue;
+            double *from = arrays[k]->data;
+            bool has_rows = arrays[k]->is_matrix && arrays[k]->rows > 1;
+            bool has_cols = !arrays[k]->is_matrix || arrays[k]->cols > 1;
+            operands[k].data = has_rows && has_cols ? from + top * cols : tiles[k];
+            if (!has_rows && has_cols && top == 0)
+                em_select_kernels()->copy_rows(&(em_array){from, rows, cols, true}, 0, cols,
+                                               tiles[k]);
+            for (size_t i = 0; i < rows && !has_cols; i++)
+                for (size_t j = 0; j < cols; j++)
+                    tiles[k][i * cols + j] = from[has_rows ? top + i : 0];
+        }
+        em_elementwise(op, rows * cols, operands, out->data + top * cols);
+    }
+}
+
 /* Applies the operation to the first values on the stack and pushes the result. */
 static int apply(lua_State *L, em_op op)
 {
@@ -74,7 +103,9 @@ static int apply(lua_State *L, em_op op)
     bool repeats = false;
     for (int k = 0; k < count; k++)
         repeats |= arrays[k] && em_array_size(arrays[k]) != em_array_size(out);
-    if (repeats)
+    if (repeats && out->cols > 1 && out->cols < SHORT_ROW)
+        apply_by_tiles(op, arrays, operands, out);
+    else if (repeats)
         apply_by_rows(op, arrays, operands, out);
     else
         em_elementwise(op, em_array_size(out), operands, out->data);

@@ -1,6 +1,7 @@
 /* Turns the C core's statuses into Lua errors, without leaking its scratch. */
 #include "bind/bind.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,9 +36,38 @@ static int allocate(lua_State *L)
     return 1;
 }
 
+/* Lua collects young objects whenever the heap has grown by a fifth. Beside large data that is so
+ * seldom that temporaries wander through cold memory, and in a small heap so often that they live
+ * to be old. So arrays are left out of its reckoning, and collected at a pace of their own. */
+static void pace_collector(lua_State *L, size_t kilobytes)
+{
+    enum { LEAST = 384, MOST = 32 << 10, LIFETIME = 16 }; /* allocations that a temporary sees */
+    const double kilobytes_per_second = 2e8; /* several times what filling arrays achieves */
+    static size_t handed_out, earned, live;
+    if (kilobytes > MOST / 2 || lua_gc(L, LUA_GCISRUNNING) != 1)
+        return;
+    handed_out += kilobytes;
+    if (handed_out > LEAST && handed_out > earned &&
+        (handed_out > LIFETIME * kilobytes || handed_out > MOST)) {
+        double start = em_clock();
+        lua_gc(L, LUA_GCSTEP, 0);
+        size_t heap = (size_t)lua_gc(L, LUA_GCCOUNT);
+        earned = (size_t)fmin((em_clock() - start) * kilobytes_per_second, (double)heap / 5);
+        if (heap > 2 * live + MOST / 4) {
+            lua_gc(L, LUA_GCCOLLECT);
+            live = (size_t)lua_gc(L, LUA_GCCOUNT);
+        }
+        live = heap < live ? heap : live;
+        handed_out = kilobytes;
+    }
+    lua_gc(L, LUA_GCSTEP, -(int)kilobytes);
+}
+
 void *em_lua_push_storage(lua_State *L, size_t bytes)
 {
-    enum { SMALL = 1 << 20 };
+    enum { TINY = 4 << 10, SMALL = 1 << 20 };
+    if (bytes > TINY)
+        pace_collector(L, bytes >> 10);
     if (bytes < SMALL)
         return lua_newuserdatauv(L, bytes, 0);
     luaL_checkstack(L, 2, NULL);

@@ -72,6 +72,26 @@ static int solve(lua_State *L)
     return 1;
 }
 
+static int invert(lua_State *L)
+{
+    const em_array *A = check_square(L);
+    em_context *ctx = em_lua_context(L);
+    em_lua_check(L, ctx, em_invert(ctx, A->rows, push_copy(L, A)));
+    return 1;
+}
+
+static int is_symmetric(lua_State *L)
+{
+    const em_array *A = check_square(L);
+    size_t n = A->rows;
+    bool equal = true;
+    for (size_t i = 0; i < n && equal; i++)
+        for (size_t j = 0; j < i && equal; j++)
+            equal = A->data[i * n + j] == A->data[j * n + i];
+    lua_pushboolean(L, equal);
+    return 1;
+}
+
 /* lstsq(A, B) -> X, rank */
 static int lstsq(lua_State *L)
 {
@@ -122,9 +142,16 @@ static int svd(lua_State *L)
 
 void em_bind_linalg(lua_State *L)
 {
-    static const luaL_Reg functions[] = {
-        {"dot", dot},   {"outer", outer}, {"solve", solve},       {"lstsq", lstsq},
-        {"eigh", eigh}, {"svd", svd},     {"cholesky", cholesky}, {0}};
+    static const luaL_Reg functions[] = {{"dot", dot},
+                                         {"outer", outer},
+                                         {"solve", solve},
+                                         {"lstsq", lstsq},
+                                         {"eigh", eigh},
+                                         {"svd", svd},
+                                         {"cholesky", cholesky},
+                                         {"invert", invert},
+                                         {"is_symmetric", is_symmetric},
+                                         {0}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     lua_setfield(L, -2, "linalg");

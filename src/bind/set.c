@@ -191,6 +191,35 @@ static int set_apply(lua_State *L)
     return 1;
 }
 
+/* set_contains(set, points, tol, listed) -> the first row outside, or nil; if `listed`, also a
+ * boolean for each row */
+static int set_contains(lua_State *L)
+{
+    const em_array *points = em_lua_check_array(L, 2);
+    double tol = luaL_checknumber(L, 3);
+    bool listed = lua_toboolean(L, 4);
+    size_t d = points->is_matrix ? points->cols : points->rows, first = 0;
+    luaL_argcheck(L, d > 0, 2, "empty");
+    size_t rows = em_array_size(points) / d;
+    em_context *ctx = em_lua_context(L);
+    const em_set *set = em_lua_check_set(L, ctx, 1, d);
+    double *work = em_alloc_unset(ctx, em_set_work_size(set, 1) + d, sizeof *work);
+    em_lua_check(L, ctx, ctx->status);
+    lua_createtable(L, listed ? (int)rows : 0, 0);
+    for (size_t row = 1; row <= rows && em_poll(ctx) == EM_OK; row++) {
+        bool inside = em_contains(set, points->data + (row - 1) * d, tol, work);
+        first = first || inside ? first : row;
+        if (listed) {
+            lua_pushboolean(L, inside);
+            lua_rawseti(L, -2, (lua_Integer)row);
+        }
+    }
+    em_lua_check(L, ctx, ctx->status);
+    first ? lua_pushinteger(L, (lua_Integer)first) : lua_pushnil(L);
+    lua_insert(L, -2);
+    return 2;
+}
+
 /* set_constants(set, d, prox) -> kappa, radius, largest 2-norm */
 static int set_constants(lua_State *L)
 {
@@ -208,7 +237,9 @@ static int set_constants(lua_State *L)
 
 void em_bind_set(lua_State *L)
 {
-    static const luaL_Reg functions[] = {
-        {"set_apply", set_apply}, {"set_constants", set_constants}, {0}};
+    static const luaL_Reg functions[] = {{"set_apply", set_apply},
+                                         {"set_contains", set_contains},
+                                         {"set_constants", set_constants},
+                                         {0}};
     luaL_setfuncs(L, functions, 0);
 }

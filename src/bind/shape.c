@@ -1,5 +1,6 @@
 /* core.shape.NAME: making arrays, and copying their entries into other shapes. */
 #include "base/linalg.h"
+#include "base/select.h"
 #include "base/vector.h"
 #include "bind/operands.h"
 
@@ -59,10 +60,14 @@ static int linspace(lua_State *L)
 {
     double a = luaL_checknumber(L, 1), b = luaL_checknumber(L, 2);
     size_t n = check_size(L, 3, "n");
-    double *out = em_lua_push_vector(L, n)->data, steps = (double)n - 1;
-    double half_step = (b / 2 - a / 2) / steps; /* b - a may overflow */
-    for (size_t i = 0; i < n; i++)
-        out[i] = i == 0 ? a : i == n - 1 ? b : 2 * (a / 2 + (double)(int64_t)i * half_step);
+    double *out = em_lua_push_vector(L, n)->data;
+    double start = a / 2, half_step = (b / 2 - a / 2) / ((double)n - 1); /* b - a may overflow */
+    for (size_t i = 1; i + 1 < n; i++)
+        out[i] = 2 * (start + (double)(int64_t)i * half_step);
+    if (n > 0) {
+        out[n - 1] = b;
+        out[0] = a;
+    }
     return 1;
 }
 
@@ -113,16 +118,10 @@ static int take(lua_State *L)
     if (positions->is_matrix)
         em_lua_fail(L, "positions must be a vector; got %s", em_lua_describe(L, 2));
     double *out = push_rows_like(L, positions->rows, source)->data;
-    size_t cols = source->cols;
-    for (size_t k = 0; k < positions->rows; k++) {
-        double i = positions->data[k];
-        if (!(i >= 1 && i <= (double)source->rows && i == (double)(int64_t)i))
-            em_lua_fail(L, "position %g is not a whole number in 1..%zu", i, source->rows);
-        if (cols == 1)
-            out[k] = source->data[(int64_t)i - 1];
-        else
-            memcpy(out + k * cols, source->data + ((size_t)i - 1) * cols, cols * sizeof *out);
-    }
+    size_t bad = em_select_kernels()->take(source, positions->rows, positions->data, out);
+    if (bad < positions->rows)
+        em_lua_fail(L, "position %g is not a whole number in 1..%zu", positions->data[bad],
+                    source->rows);
     return 1;
 }
 
@@ -131,14 +130,10 @@ static int find(lua_State *L)
     const em_array *source = em_lua_self(L, 0);
     if (source->is_matrix)
         em_lua_fail(L, "needs a vector; got %s", em_lua_describe(L, 1));
-    size_t count = 0;
-    for (size_t i = 0; i < source->rows; i++)
-        count += source->data[i] != 0;
-    double *out = em_lua_push_vector(L, count)->data;
-    for (size_t i = 0, k = 0; k < count; i++) {
-        out[k] = (double)(int64_t)(i + 1);
-        k += source->data[i] != 0;
-    }
+    em_array *found = em_lua_push_vector(L, source->rows);
+    found->rows = em_select_kernels()->nonzero_positions(source->rows, source->data, found->data);
+    if (found->rows < source->rows / 4) /* so that a small result does not hold much memory */
+        fill_from(em_lua_push_like(L, found), found->data);
     return 1;
 }
 
@@ -146,9 +141,8 @@ static int column(lua_State *L)
 {
     const em_array *A = em_lua_self(L, 1);
     size_t j = em_lua_position(L, 2, A->cols, "j");
-    double *out = em_lua_push_vector(L, A->rows)->data;
-    for (size_t i = 0; i < A->rows; i++)
-        out[i] = A->data[i * A->cols + j];
+    em_select_kernels()->copy_rows(&(em_array){A->data + j, A->rows, 1, false}, A->cols, 1,
+                                   em_lua_push_vector(L, A->rows)->data);
     return 1;
 }
 
@@ -176,26 +170,47 @@ static int diagonal(lua_State *L)
     return 1;
 }
 
-/* paste(target, row, column, block, height, width): writes the block's entries, read as a matrix of
- * that size, with its corner after that many rows and columns */
-static int paste(lua_State *L)
+typedef enum { END_TO_END, DOWN, ACROSS } joining;
+
+/* Entry k of the list, as the block that it adds. */
+static em_array block_at(lua_State *L, lua_Integer k, joining how)
 {
-    em_array *target = em_lua_check_array(L, 1);
-    const em_array *block = em_lua_check_array(L, 4);
-    size_t top = check_size(L, 2, "row"), left = check_size(L, 3, "column");
-    size_t height = check_size(L, 5, "height"), width = check_size(L, 6, "width");
-    luaL_argcheck(L,
-                  top + height <= target->rows && left + width <= target->cols &&
-                      height * width == em_array_size(block),
-                  4, "does not fit");
-    if (width == target->cols) {
-        memcpy(target->data + top * width, block->data, height * width * sizeof(double));
-        return 0;
+    lua_rawgeti(L, 1, k);
+    const em_array *part = em_lua_check_array(L, -1);
+    lua_pop(L, 1);
+    size_t size = em_array_size(part);
+    return how == END_TO_END                 ? (em_array){part->data, size, 1, false}
+           : how == DOWN && !part->is_matrix ? (em_array){part->data, 1, size, true}
+                                             : (em_array){part->data, part->rows, part->cols, true};
+}
+
+/* join(arrays, "concat" | "vstack" | "hstack") -> array, or nil and the first that does not fit */
+static int join(lua_State *L)
+{
+    static const char *const names[] = {"concat", "vstack", "hstack", NULL};
+    luaL_checktype(L, 1, LUA_TTABLE);
+    joining how = (joining)luaL_checkoption(L, 2, NULL, names);
+    lua_Integer count = luaL_len(L, 1);
+    em_array whole = block_at(L, 1, how);
+    for (lua_Integer k = 2; k <= count; k++) {
+        em_array block = block_at(L, k, how);
+        if (how == ACROSS ? block.rows != whole.rows : block.cols != whole.cols) {
+            lua_pushnil(L);
+            lua_pushinteger(L, k);
+            return 2;
+        }
+        *(how == ACROSS ? &whole.cols : &whole.rows) += how == ACROSS ? block.cols : block.rows;
     }
-    for (size_t i = 0; i < height; i++)
-        memcpy(target->data + (top + i) * target->cols + left, block->data + i * width,
-               width * sizeof(double));
-    return 0;
+    double *corner = em_lua_push_like(L, &whole)->data;
+    for (lua_Integer k = 1; k <= count; k++) {
+        em_array block = block_at(L, k, how);
+        if (how == ACROSS)
+            em_select_kernels()->copy_rows(&block, block.cols, whole.cols, corner);
+        else
+            memcpy(corner, block.data, em_array_size(&block) * sizeof *corner);
+        corner += how == ACROSS ? block.cols : em_array_size(&block);
+    }
+    return 1;
 }
 
 void em_bind_shape(lua_State *L)
@@ -206,7 +221,7 @@ void em_bind_shape(lua_State *L)
                                          {"slice", slice},         {"take", take},
                                          {"find", find},           {"col", column},
                                          {"transpose", transpose}, {"diagonal", diagonal},
-                                         {"paste", paste},         {0}};
+                                         {"join", join},           {0}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     lua_setfield(L, -2, "shape");

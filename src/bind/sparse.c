@@ -117,7 +117,7 @@ static int entries(lua_State *L)
     memcpy(em_lua_push_vector(L, count)->data, a.value, count * sizeof *a.value);
     for (size_t i = 0; i < a.rows; i++) {
         for (size_t k = a.start[i]; k < a.start[i + 1]; k++) {
-            row[k] = (double)i + 1;
+            row[k] = (double)(int64_t)(i + 1);
             column[k] = (double)a.index[k] + 1;
         }
     }

@@ -19,14 +19,20 @@ EM_INLINE em_vec polyhedral_norm(em_strip s, double p, const double *x)
 EM_INLINE void put_vertex(em_strip s, const double *g, em_vec wanted, bool by_size, double value,
                           double *x)
 {
-    size_t stride = s.bundle ? EM_LANES : 1;
-    for (size_t k = 0; k < (s.bundle ? EM_WIDTH : 1); k++) {
-        bool found = false;
-        for (size_t i = s.first + k; i < s.end; i += stride) {
-            bool here = !found && (by_size ? fabs(g[i]) : g[i]) == wanted[k];
-            x[i] = !here ? 0 : by_size ? value * ((g[i] > 0) - (g[i] < 0)) : value;
+    static const double places[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    em_mask found = {0};
+    EM_ALONG (s, i) {
+        em_vec entry = get_or(s, g, i, NAN);
+        em_mask here = unless((by_size ? em_abs(entry) : entry) == wanted, found);
+        if (s.bundle) {
             found |= here;
+        } else if (any(here)) {
+            here = em_load(places) == (double)__builtin_ctz(em_which(here));
+            found = ~found;
         }
+        em_vec vertex = by_size ? em_keep(entry != 0, value * em_copysign(em_splat(1), entry))
+                                : em_splat(value);
+        put(s, x, i, em_keep(here, vertex));
     }
 }
 

@@ -1,3 +1,4 @@
+#include "base/vector.h"
 #include "geometry/kernels.h"
 
 #include <math.h>
@@ -62,6 +63,32 @@ void em_move_and_project(const em_set *set, size_t lanes, const em_move *move, c
 void em_project(const em_set *set, size_t lanes, const double *y, double *x, double *work)
 {
     em_move_and_project(set, lanes, NULL, y, x, work);
+}
+
+bool em_contains(const em_set *set, const double *x, double tol, double *work)
+{
+    size_t d = set->d;
+    double radius = set->radius, norm = 0;
+    if (set->kind == EM_PRODUCT) {
+        bool inside = true;
+        for (size_t k = 0; k < set->part_count && inside; x += set->parts[k++].d)
+            inside = em_contains(&set->parts[k], x, tol, work);
+        return inside;
+    }
+    /* Only a point near the boundary has to be projected. */
+    if (set->kind == EM_BALL) {
+        em_norm(d, 1, set->p, x, &norm);
+        if (norm <= radius || norm > radius * (1 + (tol + 1e-14) * (double)d))
+            return norm <= radius;
+    } else if (set->kind == EM_SIMPLEX && fabs(em_sum(d, x) - radius) <= tol * radius &&
+               em_min_entry(d, x) >= 0) {
+        return true;
+    }
+    double *nearest = work + em_set_work_size(set, 1);
+    em_project(set, 1, x, nearest, work);
+    double size = set->kind == EM_BOX ? em_max_abs(d, nearest) : radius;
+    em_axpy(d, -1, x, nearest);
+    return em_max_abs(d, nearest) <= tol * size;
 }
 
 void em_lmo(const em_set *set, size_t lanes, const double *g, double *x)

@@ -30,6 +30,10 @@ void em_duality_map(size_t d, size_t lanes, double q, const double *g, double *o
 /* x = the point of the set nearest to y in the 2-norm */
 void em_project(const em_set *set, size_t lanes, const double *y, double *x, double *work);
 
+/* Whether projection moves no entry of a plain x by more than `tol` times the radius, or for a box
+ * times the largest entry. `work` has em_set_work_size(set, 1) + set->d doubles. */
+bool em_contains(const em_set *set, const double *x, double tol, double *work);
+
 /* x = a minimiser of <g, x> over the set */
 void em_lmo(const em_set *set, size_t lanes, const double *g, double *x);
 

@@ -133,12 +133,46 @@ describe("arrays", function()
     end
   end))
 
-  it("keep ties in order when sorting", function()
-    local x = em.floor(em.array(random_list(500)))
-    local order = x:argsort()
-    for k = 2, #x do
-      local i, j = order[k - 1], order[k]
-      assert(x[i] < x[j] or x[i] == x[j] and i < j)
+  it("sort long and awkward vectors, and find their quantiles", support.at_every_level(function()
+    local rng = em.rng(1)
+    for _, n in ipairs { 33, 65, 129, 1001, 5003 } do
+      local x, ramp = rng:normal(n), em.linspace(1, n, n)
+      local shapes = {
+        x, em.floor(2 * x), em.floor(2 * x) / 3, -ramp, em.abs(ramp - n / 2), em.gt(x, 2.5) / 2, em.lt(x, 2.5) / 2,
+        em.where(em.gt(em.abs(x), 1), x * INF, 0 * x), x * 1e-320, em.where(em.gt(x, 2), x * 1e300, 1 + x * 1e-15),
+      }
+      for _, values in ipairs(shapes) do
+        local list, order, sorted = values:totable(), values:argsort():totable(), values:sort():totable()
+        for k = 1, n do
+          local i, j = order[k - 1], order[k]
+          assert(sorted[k] == list[j] and (k == 1 or list[i] < list[j] or list[i] == list[j] and i < j))
+        end
+        near({ sorted[1], sorted[(n + 1) // 2], sorted[n] }, values:quantile { 0, 0.5, 1 }, 0)
+        assert(values:argmin() == order[1] and values[values:argmax()] == sorted[n])
+        near(em.array(order):slice(n - em.gt(values, 0):sum() + 1):sort(), em.gt(values, 0):find(), 0)
+      end
+    end
+  end))
+
+  it("round, and stay accurate near 0, as the C library does", support.at_every_level(function()
+    local x = { 0, 0.49999999999999994, 0.5, 1, 1.5, 2 ^ 52 - 0.5, 2 ^ 52 + 1, 2 ^ 53 + 2, 1e300, INF, 5e-324 }
+    for _, v in ipairs(em.concat { x, -em.array(x) }) do
+      assert(em.floor(v) == math.floor(v) and em.ceil(v) == math.ceil(v))
+    end
+    near({ -INF, INF, -1, INF, 1e-300, 1e-300 },
+      { em.log1p(-1), em.log1p(INF), em.expm1(-INF), em.expm1(710), em.log1p(1e-300), em.expm1(1e-300) }, 0)
+    assert(is_nan(em.log1p(-2)) and is_nan(em.expm1(NAN)) and is_nan(em.floor(NAN)))
+    local sizes = em.geomspace(1e-20, 0.999, 999)
+    local small = em.concat { sizes, -sizes }
+    assert(em.abs(em.log1p(em.expm1(small)) / small - 1):max() < 1e-15)
+  end))
+
+  it("broadcast a row or a column over many rows, short and long", function()
+    for _, m in ipairs { 1, 2, 7, 40 } do
+      local rng = em.rng(m)
+      local A, row, col = rng:normal(301, m), rng:normal(m), rng:normal(301)
+      local result = em.max(col:reshape(301, 1) * A - row, em.array { { -1 } })
+      near(em.max(col:outer(em.ones(m)) * A - em.ones(301):outer(row), -1), result, 0)
     end
   end)
 

@@ -80,28 +80,20 @@ schema.define {
 }
 
 local part = types.new("a number or an array", "number|em.Array|number[]|number[][]", function(value)
+  if core.array_kind(value) then
+    return value
+  end
   return any_array.convert(type(value) == "number" and { value } or value)
 end)
 
----@param parts em.Array[]
----@param axis 1|2
----@param vector_is_row boolean
----@return em.Array
-local function join(parts, axis, vector_is_row)
-  local sizes, total, across = {}, { 0, 0 }, 3 - axis
-  for k, block in ipairs(parts) do
-    sizes[k] = vector_is_row and core.array_kind(block) == "vector" and { 1, #block } or { block.rows, block.cols }
-    if sizes[k][across] ~= sizes[1][across] then
-      errors.fail("part %d is %s, which does not fit part 1, %s", k, errors.describe(block), errors.describe(parts[1]))
-    end
-    total[axis], total[across] = total[axis] + sizes[k][axis], sizes[k][across]
+---@param how string
+---@return fun(parts: em.Array[]): em.Array
+local function joiner(how)
+  return function(parts)
+    local joined, k = shape.join(parts, how)
+    return joined or errors.fail("part %d is %s, which does not fit part 1, %s",
+      k, errors.describe(parts[k]), errors.describe(parts[1]))
   end
-  local joined, corner = shape.zeros(total[1], total[2]), { 0, 0 }
-  for k, block in ipairs(parts) do
-    shape.paste(joined, corner[1], corner[2], block, sizes[k][1], sizes[k][2])
-    corner[axis] = corner[axis] + sizes[k][axis]
-  end
-  return joined
 end
 
 local parts = { { "parts", types.list_of(part), "what to join" } }
@@ -112,12 +104,7 @@ schema.define {
   args = parts,
   returns = "a vector",
   example = "print(em.concat{em.ones(2), 5, {6, 7}})",
-  run = function(list)
-    for k, block in ipairs(list) do
-      list[k] = block.cols == 1 and block or shape.reshape(block)
-    end
-    return shape.reshape(join(list, 1, false))
-  end,
+  run = joiner "concat",
 }
 
 schema.define {
@@ -126,7 +113,7 @@ schema.define {
   args = parts,
   returns = "a matrix",
   example = "print(em.vstack{em.eye(2), {5, 6}})",
-  run = function(list) return join(list, 1, true) end,
+  run = joiner "vstack",
 }
 
 schema.define {
@@ -135,5 +122,5 @@ schema.define {
   args = parts,
   returns = "a matrix",
   example = "print(em.hstack{em.ones(3), em.linspace(0, 1, 3)})",
-  run = function(list) return join(list, 2, false) end,
+  run = joiner "hstack",
 }

@@ -16,8 +16,8 @@ end)
 
 local symmetric = types.new("a symmetric matrix", types.matrix.annotation, function(value)
   local A, why = square.convert(value)
-  if not A then
-    return nil, why
+  if not A or linalg.is_symmetric(A) then
+    return A, why
   end
   local skew = A - A:transpose()
   local i, j = skew:argmax()
@@ -26,6 +26,12 @@ local symmetric = types.new("a symmetric matrix", types.matrix.annotation, funct
   end
   return A
 end)
+
+---@param x em.Array
+---@return em.Array
+local function finite(x)
+  return core.first_nonfinite(x) and errors.fail "the solution overflows float64" or x
+end
 
 ---Calls a solver that takes and returns one right-hand side to a row.
 ---@param solver function
@@ -38,10 +44,7 @@ local function solve_with(solver, A, b)
     errors.fail("b must have as many rows as A, %d; got %s", A.rows, errors.describe(b))
   end
   local x, rank = solver(A, b:transpose())
-  if core.first_nonfinite(x) then
-    errors.fail "the solution overflows float64"
-  end
-  return core.array_kind(b) == "vector" and x:reshape() or x:transpose(), rank
+  return finite(core.array_kind(b) == "vector" and x:reshape() or x:transpose()), rank
 end
 
 local sides = { "b", types.array, "a vector, or a matrix with one right-hand side in each column" }
@@ -62,7 +65,7 @@ schema.define {
   args = { { "A", square, "the matrix" } },
   returns = "a matrix",
   example = "print(em.linalg.inv{{2, 1}, {1, 3}})",
-  run = function(A) return (solve_with(linalg.solve, A, schema.em.eye(A.rows))) end,
+  run = function(A) return finite(linalg.invert(A)) end,
 }
 
 schema.define {
@@ -105,5 +108,11 @@ schema.define {
   args = { { "A", types.matrix, "the matrix" } },
   returns = "U, s (descending) and Vt",
   example = "local _, s = em.linalg.svd{{3, 0}, {4, 5}}; print(s)",
-  run = linalg.svd,
+  run = function(A)
+    if A.rows <= A.cols then
+      return linalg.svd(A)
+    end
+    local V, s, Ut = linalg.svd(A:transpose()) -- LAPACK is the faster on what it then sees
+    return Ut:transpose(), s, V:transpose()
+  end,
 }

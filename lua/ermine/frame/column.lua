@@ -73,17 +73,7 @@ function column.codes(values)
   if not column.is_text(values) then
     return values
   end
-  local codes, levels = { [""] = 0 / 0 }, {}
-  for i = 1, #values do
-    if not codes[values[i]] then
-      codes[values[i]], levels[#levels + 1] = 0, values[i]
-    end
-  end
-  table.sort(levels)
-  for code, level in ipairs(levels) do
-    codes[level] = code
-  end
-  return core.look_up(values, codes), levels
+  return core.text_codes(values)
 end
 
 ---The positions of the rows, in stable order of some vectors of codes. The first decides first.

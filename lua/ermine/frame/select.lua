@@ -72,17 +72,7 @@ frame.method {
 local function passing(self, test)
   local names, columns = frame.parts(self)
   local Row = { __index = function(_, name) frame.column(self, name) end } -- raises for a misspelt name
-  local positions = {}
-  for i = 1, #self do
-    local row = {}
-    for j = 1, #names do
-      row[names[j]] = columns[j][i]
-    end
-    if test(setmetatable(row, Row)) then
-      positions[#positions + 1] = i
-    end
-  end
-  return core.to_array(positions)
+  return core.test_rows(#self, names, columns, Row, test):find()
 end
 
 frame.method {

@@ -6,30 +6,30 @@ local frame = require "ermine.frame"
 local keys = require "ermine.keys"
 local types = require "ermine.types"
 
-local LEAST_COUNT = { count = 0, sum = 0, var = 2, std = 2 }
-
 local statistic = types.either(
   types.one_of("count", "sum", "mean", "std", "var", "min", "max", "median"),
   types.number_where("a quantile's level from 0 to 1", function(q) return q >= 0 and q <= 1 end),
   types.callback
 )
 
----@param values em.Array with nothing missing
+---@param values em.Array
+---@param starts em.Array where each run of values begins
 ---@param how string|number|function
----@return any value nil if there are too few values
-local function summarise(values, how)
-  if #values < (LEAST_COUNT[how] or 1) then
-    return nil
-  elseif how == "count" or #values == 0 then
-    return #values
-  elseif type(how) == "number" then
-    return values:quantile(how)
+---@return em.Array|any[] results one for each run, missing if it has too few values
+local function summarise(values, starts, how)
+  if type(how) ~= "function" then
+    return core.summarise_runs(values, starts, how == "median" and 0.5 or how)
   end
-  return (type(how) == "function" and how or values[how])(values)
+  local results = {}
+  for k = 1, #starts do
+    local present = core.present_entries(values, starts[k], (starts[k + 1] or #values + 1) - 1)
+    results[k] = #present > 0 and how(present) or (0 / 0)
+  end
+  return results
 end
 
 ---One value for each run of rows in `order`.
----@return any[]
+---@return em.Array|any[]
 local function summarise_runs(self, name, request, order, starts)
   if type(request) ~= "table" or type(request[1]) ~= "string" or #request ~= 2 then
     errors.fail("option '%s' must be {column, statistic}", name)
@@ -41,11 +41,7 @@ local function summarise_runs(self, name, request, order, starts)
   elseif column.is_text(values) and how ~= "count" then
     errors.fail("column '%s' is text, which can only be counted", request[1])
   end
-  local sorted, results = column.take(column.codes(values), order), {}
-  for k = 1, #starts do
-    results[k] = summarise(core.present_entries(sorted, starts[k], (starts[k + 1] or #order + 1) - 1), how) or (0 / 0)
-  end
-  return results
+  return summarise(column.take(column.codes(values), order), starts, how)
 end
 
 frame.method {
@@ -86,11 +82,13 @@ frame.method {
   example = "print(f:describe())",
   run = function(self)
     local fields, rows = { "name", "count", "missing", "mean", "std", "min", "median", "max" }, {}
+    local whole = core.shape.ones(1)
     for name, values in pairs(self) do
-      local present = core.present_entries(column.codes(values), 1, #self)
-      local row = { name, #present, #self - #present }
+      local codes = column.codes(values)
+      local count = summarise(codes, whole, "count")[1]
+      local row = { name, count, #self - count }
       for k = 4, column.is_text(values) and 0 or #fields do
-        row[k] = summarise(present, fields[k])
+        row[k] = summarise(codes, whole, fields[k])[1]
       end
       rows[#rows + 1] = row
     end
