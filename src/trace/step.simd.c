@@ -1,5 +1,6 @@
 #include "trace/step.h"
 
+#include "base/linalg.h"
 #include "base/simd.h"
 #include "base/vector.h"
 
@@ -136,6 +137,12 @@ static void product(size_t lanes, const em_step *step, const double *a, const do
                     double *out)
 {
     size_t inner = step->inner;
+    if (lanes == 1 && (step->rows == 1 || step->width == 1) && inner * step->out.size >= 64) {
+        bool left = step->width == 1, flipped = left ? step->transposed[0] : !step->transposed[1];
+        size_t outer = step->out.size;
+        return em_matvec(flipped ? EM_TRANSPOSED : EM_AS_IS, flipped ? inner : outer,
+                         flipped ? outer : inner, 1, left ? a : b, left ? b : a, 0, out);
+    }
     size_t a_lanes = step->in[0].base == EM_BASE_FIXED ? 1 : lanes;
     size_t b_lanes = step->in[1].base == EM_BASE_FIXED ? 1 : lanes;
     size_t a_stride = step->transposed[0] ? step->rows : 1;
