@@ -73,6 +73,8 @@ static em_search read_search(lua_State *L, em_context *ctx, size_t d)
                         .hint_count = hints ? em_array_size(hints) / d : 0,
                         .probes = count_field(L, "probes"),
                         .starts = count_field(L, "starts"),
+                        .measure_cancellation =
+                            em_lua_boolean_field(L, REQUEST, "measure_cancellation"),
                         .rng = em_rng_seed(count_field(L, "seed"), 2 + count_field(L, "round"))};
     luaL_argcheck(L, search.region && anchor && em_array_size(anchor) == d && search.starts > 0,
                   REQUEST, "incomplete search");
@@ -100,6 +102,7 @@ static void push_witness(lua_State *L, const em_ratio *ratio, const em_witness *
     em_lua_set_number(L, "excess", witness->reading.excess);
     em_lua_set_number(L, "rounding", witness->reading.rounding);
     em_lua_set_number(L, "error", witness->error);
+    em_lua_set_number(L, "cancelled", witness->cancelled);
     em_lua_set_number(L, "unit", ratio->unit);
     em_lua_set_integer(L, "draw", (lua_Integer)witness->draw + 1);
     em_lua_set_boolean(L, "unbounded", witness->unbounded);

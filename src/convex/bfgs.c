@@ -51,6 +51,12 @@ static void update(size_t d, const double *move, const double *change, double *w
 {
     double bend = em_dot(d, move, change);
     em_matvec(EM_AS_IS, d, d, 1 / bend, inverse, change, 0, work);
+    /* The matrix unlearns a step that is too long at once, but one too short only slowly. */
+    double shortfall = fmin(1 / em_dot(d, change, work), 10);
+    if (shortfall > 1) {
+        em_scale(d * d, shortfall, inverse, inverse);
+        em_scale(d, shortfall, work, work);
+    }
     em_combine(d, 0.5 * (1 + em_dot(d, change, work)) / bend, move, -1, work, work);
     for (size_t i = 0; i < d; i++) {
         em_axpy(d, move[i], work, inverse + i * d);

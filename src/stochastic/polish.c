@@ -20,7 +20,8 @@ typedef struct {
     double scales[2];
     double *origin, *free, *points, *slope, *probe, *work;
     size_t iterations, max_iterations, patience;
-    double earlier; /* the cost, `patience` iterations ago */
+    double record; /* the cost after its last clear fall */
+    size_t record_at;
 } landscape;
 
 static void place(landscape *self, const double *variables)
@@ -78,13 +79,13 @@ static bool has_settled(void *data, const double *variables, double cost, const 
     landscape *self = data;
     size_t size = self->count * self->d;
     double steepness = em_dot(size, gradient, gradient);
-    if (!(steepness > 1e-14 && steepness < INFINITY) || self->iterations == self->max_iterations)
+    if (!(steepness > 1e-11 && steepness < INFINITY) || self->iterations == self->max_iterations)
         return true;
-    if (self->iterations++ % self->patience != 0)
-        return false;
-    bool stalled = self->earlier - cost < 1e-6;
-    self->earlier = cost;
-    return stalled;
+    if (cost < self->record - 1e-6) {
+        self->record = cost;
+        self->record_at = self->iterations;
+    }
+    return self->iterations++ == self->record_at + self->patience;
 }
 
 static em_status polish(em_context *ctx, landscape *self, double *points)
@@ -104,7 +105,7 @@ static em_status polish(em_context *ctx, landscape *self, double *points)
         em_scale(d, 1 / self->scales[1], variables + d, variables + d);
     }
     bool dense = size <= DENSE_LIMIT, costly = self->ratio->kind == EM_SPREAD;
-    self->max_iterations = costly ? 30 : dense ? 200 + 30 * size : 500;
+    self->max_iterations = costly ? 30 : dense ? 200 + 30 * size : 3000;
     self->patience = dense ? 20 + size / 2 : 20;
     em_smooth problem = {.d = size, .data = self, .evaluate = evaluate, .stop = has_settled};
     EM_TRY((dense ? em_bfgs : em_lbfgs)(ctx, &problem, variables));
@@ -121,7 +122,7 @@ em_status em_polish(const em_ratio *ratio, const em_set *region, double reach, d
                       .d = region->d,
                       .count = 1 + em_ratio_is_of_pair(ratio),
                       .scales = {reach},
-                      .earlier = INFINITY};
+                      .record = INFINITY};
     const em_scratch *mark = ctx->scratch;
     em_status status = polish(ctx, &self, points);
     em_release(ctx, mark);

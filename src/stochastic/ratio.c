@@ -11,19 +11,21 @@ static size_t dimension(const em_ratio *ratio)
     return ratio->subject->problem->d;
 }
 
-/* slope += weight * (Hessian at x) v, by a central difference of gradients. */
+/* slope += weight * (Hessian at x) v, by a difference of gradients. */
 static void add_bend(const em_ratio *ratio, const double *x, const double *v, double weight,
                      double *slope)
 {
     size_t d = dimension(ratio);
     double *probe = ratio->work + 5 * d, *gradient = probe + d, length;
     em_norm(d, 1, 2, v, &length);
-    double step = 1e-6 * ratio->size / length;
-    for (int side = -1; length > 0 && side <= 1; side += 2) {
-        em_combine(d, 1, x, side * step, v, probe);
-        em_subject_value(ratio->subject, probe, gradient);
-        em_axpy(d, side * weight / (2 * step), gradient, slope);
-    }
+    double step = 1e-7 * ratio->size / length;
+    if (!(length > 0))
+        return;
+    em_subject_value(ratio->subject, x, gradient); /* remembered */
+    em_axpy(d, -weight / step, gradient, slope);
+    em_combine(d, 1, x, step, v, probe);
+    em_subject_value(ratio->subject, probe, gradient);
+    em_axpy(d, weight / step, gradient, slope);
 }
 
 /* Adds the cost of a distance outside [near, far], and returns its derivative in ln distance. */

@@ -1,6 +1,8 @@
 #include "stochastic/search.h"
 
+#include "base/sort.h"
 #include "base/vector.h"
+#include "stochastic/cancellation.h"
 #include "stochastic/polish.h"
 
 #include <math.h>
@@ -221,20 +223,19 @@ static em_status change_draw(hunt *self, candidate *found)
     return worst == found->draw ? self->ctx->status : polish_trial(self, found);
 }
 
-/* Ten times the median change of the ratio under shifts so small that only rounding can tell. */
+/* Ten times the median change of the ratio under shifts so small that only rounding can tell. They
+ * go both ways, since a point may lie right beside a kink. */
 static double rounding_error(hunt *self, const candidate *found)
 {
-    double changes[5];
-    for (int k = 0; k < 5; k++) {
+    double changes[6];
+    for (int k = 0; k < 6; k++) {
         copy(self, found, &self->trial);
-        em_scale(self->size, 1 - 3.7e-14 * (k + 1), found->points, self->trial.points);
+        em_scale(self->size, 1 + (k % 2 ? 3.7e-14 : -3.7e-14) * (k + 1), found->points,
+                 self->trial.points);
         read_at(self, &self->trial);
-        double change = fabs(self->trial.reading.ratio - found->reading.ratio);
-        int place = k;
-        for (; place > 0 && changes[place - 1] > change; place--)
-            changes[place] = changes[place - 1];
-        changes[place] = change;
+        changes[k] = fabs(self->trial.reading.ratio - found->reading.ratio);
     }
+    em_sort_range(self->ctx, 6, changes, 2, 2);
     return isfinite(changes[2]) ? 10 * changes[2] : 0;
 }
 
@@ -325,6 +326,12 @@ em_status em_search_ratio(em_ratio *ratio, const em_search *search, em_witness *
     if (ratio->kind == EM_SMOOTHNESS || ratio->kind == EM_CURVATURE)
         witness->unbounded = close_in(&self, &found);
     witness->error = rounding_error(&self, &found);
+    if (search->measure_cancellation) {
+        choose_point(&self, 0, self.trial.points);
+        witness->cancelled = em_cancelled_size(ratio->subject, self.trial.points,
+                                               ratio->kind == EM_PL ? found.points : search->anchor,
+                                               ratio->least, ratio->work);
+    }
     ratio->subject->chosen = witness->draw = found.draw;
     /* With the slope, since the rounding of an excess depends on the gradient. */
     witness->reading = em_ratio_read(ratio, found.points, self.other.points);

@@ -3,14 +3,18 @@
 #include "base/vector.h"
 
 #include <math.h>
+#include <string.h>
 
 em_status em_subject_init(const em_problem *problem, em_subject_kind kind, em_rng rng, size_t count,
                           em_subject *subject)
 {
     em_context *ctx = problem->ctx;
     *subject = (em_subject){.problem = problem, .kind = kind};
+    for (size_t k = 0; k < EM_REMEMBERED; k++)
+        subject->visits[k] = (em_visit){EM_NEW(ctx, double, problem->d),
+                                        EM_NEW(ctx, double, problem->d), .draw = SIZE_MAX};
     if (kind == EM_OF_RISK)
-        return EM_OK;
+        return ctx->status;
     EM_TRY(em_sample_init(problem, rng, count, &subject->sample));
     if (kind == EM_OF_LOSS && !subject->sample.stored)
         return em_fail(ctx, EM_INVALID, "%zu draws of %zu numbers are too many to keep; give fewer",
@@ -72,7 +76,7 @@ static double chosen_loss(em_subject *subject, const double *x, double *gradient
     return lanes[lane];
 }
 
-double em_subject_value(em_subject *subject, const double *x, double *gradient)
+static double evaluate(em_subject *subject, const double *x, double *gradient)
 {
     const em_problem *problem = subject->problem;
     double value = NAN;
@@ -86,6 +90,28 @@ double em_subject_value(em_subject *subject, const double *x, double *gradient)
         return chosen_loss(subject, x, gradient);
     em_sample_mean(&subject->sample, x, &value, gradient ? gradient : subject->spare);
     return value;
+}
+
+double em_subject_value(em_subject *subject, const double *x, double *gradient)
+{
+    if (!gradient)
+        return evaluate(subject, x, NULL);
+    em_visit *visits = subject->visits;
+    size_t bytes = subject->problem->d * sizeof *x, k = 0;
+    while (k < EM_REMEMBERED &&
+           (visits[k].draw != subject->chosen || memcmp(visits[k].x, x, bytes) != 0))
+        k++;
+    em_visit visit = visits[k < EM_REMEMBERED ? k : EM_REMEMBERED - 1];
+    if (k == EM_REMEMBERED) {
+        k--;
+        visit.draw = subject->chosen;
+        visit.value = evaluate(subject, memcpy(visit.x, x, bytes), visit.gradient);
+    }
+    for (; k > 0; k--)
+        visits[k] = visits[k - 1];
+    visits[0] = visit;
+    memcpy(gradient, visit.gradient, bytes);
+    return visit.value;
 }
 
 em_status em_sample_noise(const em_problem *problem, em_rng rng, size_t count, const double *x,

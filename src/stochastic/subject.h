@@ -7,6 +7,14 @@
 
 typedef enum { EM_OF_RISK, EM_OF_LOSS, EM_OF_SAMPLE } em_subject_kind;
 
+enum { EM_REMEMBERED = 4 };
+
+/* A point whose gradient was asked for lately. */
+typedef struct {
+    double *x, *gradient, value;
+    size_t draw;
+} em_visit;
+
 typedef struct {
     const em_problem *problem;
     em_subject_kind kind;
@@ -14,6 +22,7 @@ typedef struct {
     size_t chosen;            /* the draw of EM_OF_LOSS */
     double *losses, *weights; /* one for each draw */
     double *spare;
+    em_visit visits[EM_REMEMBERED]; /* the latest first */
 } em_subject;
 
 /* Takes the first `count` draws of `rng`, which are those that an oracle would hand out. */

@@ -7,6 +7,30 @@ local function dual(p)
   return 1 / (1 - 1 / p)
 end
 
+describe("a formula that cancels near its minimum", function()
+  it("is not refuted by its own rounding", function()
+    for _, case in ipairs {
+      { function(x) return (em.exp(x) + em.exp(-x) - 2):sum() / 2 end, 0, pl = 1, gamma = 2, mu = 0.5 },
+      { function(x) return (x * x - 60.6 * x + 30.3 ^ 2):sum() end, 30.3, pl = 2, gamma = 2, mu = 1 },
+      { function(x) return (em.cos(x) - 1 + x * x / 2):sum() end, 0, gamma = 4, mu = math.cos(1) / 2 - 0.25 },
+    } do
+      local risk, centre = table.unpack(case)
+      local problem = em.problem {
+        d = 2, domain = em.box { lower = centre - 1, upper = centre + 1 }, solution = { centre, centre },
+        risk = risk, loss = risk, sample = function(rng) return rng:normal() end,
+      }
+      for seed = 1, 3 do
+        local growth = check.growth { problem = problem, gamma = case.gamma, mu = 0.999 * case.mu, seed = seed }
+        assert.is_true(growth.holds)
+        near(case.mu, growth.mu, 1e-3 * case.mu)
+        if case.pl then
+          near(case.pl, check.pl { problem = problem, seed = seed }.constant, 1e-3)
+        end
+      end
+    end
+  end)
+end)
+
 describe("em.check.growth", function()
   local mean_size = math.sqrt(2 / math.pi)
   for _, case in ipairs {

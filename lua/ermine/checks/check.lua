@@ -107,10 +107,12 @@ function check.search(o, request)
   end
   o.round = (o.round or 0) + 1
   local defaults = { probes = o.of == "loss" and math.max(o.draws, 480) or 480,
-    offset = o.of == "risk" and math.abs(o.problem.optimum or 0) or 0 }
+    measure_cancellation = o.round == 1 and (request.ratio == "growth" or request.ratio == "pl"),
+    offset = math.max(o.of == "risk" and math.abs(o.problem.optimum or 0) or 0, o.cancelled or 0) }
   local found = core.search_ratio(o.problem.native, setmetatable(request, {
     __index = function(_, key) return defaults[key] or o[key] end,
   }))
+  o.cancelled = o.cancelled or found.cancelled
   if found.skipped > 0 and not found.x then
     errors.fail("the %s or its gradient is not finite at any of the points tried", o.of == "risk" and "risk" or "loss")
   elseif found.skipped > 0 and not o.skipped then

@@ -29,6 +29,9 @@ local function run(spec, o)
   local request = spec.request and spec.request(o) or {}
   request.ratio = spec.ratio
   local found = check.search(o, request)
+  if found.x and found.cancelled > 0 then -- that witness is rounding, which is now known and avoided
+    found = check.search(o, request)
+  end
   if not found.x then
     errors.fail "the excess is zero, to rounding, at every point tried, so the ratio has no value"
   end
