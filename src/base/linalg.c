@@ -3,6 +3,7 @@
 
 #include "base/bundle.h"
 #include "base/elementwise.h"
+#include "base/qr.h"
 #include "base/random.h"
 #include "base/vector.h"
 
@@ -199,20 +200,42 @@ em_status em_invert(em_context *ctx, size_t n, double *A)
     return finish(ctx, mark, info, "inversion");
 }
 
+typedef struct {
+    size_t rows, cols, count;
+    const double *A, *B;
+} system_rows;
+
+static void row_and_sides(const void *data, size_t i, size_t stride, double *out)
+{
+    const system_rows *system = data;
+    for (size_t j = 0; j < system->cols; j++)
+        out[j * stride] = system->A[i * system->cols + j];
+    for (size_t k = 0; k < system->count; k++)
+        out[(system->cols + k) * stride] = system->B[k * system->rows + i];
+}
+
 em_status em_least_squares(em_context *ctx, size_t rows, size_t cols, const double *A, size_t count,
                            const double *B, double *X, size_t *rank)
 {
     const em_scratch *mark = ctx->scratch;
-    size_t longer = rows > cols ? rows : cols;
-    double *columns = em_alloc_unset(ctx, rows * cols, sizeof *columns);
-    double *sides = EM_NEW(ctx, double, (count * longer)), *values = EM_NEW(ctx, double, rows);
+    /* Pivoting is slow, so a tall system is first replaced by the triangle of [A B]. */
+    bool tall = rows > 2 * (cols + count);
+    size_t kept = tall ? cols + count : rows, longer = kept > cols ? kept : cols;
+    double *columns = EM_NEW(ctx, double, (kept * cols + count * longer));
+    double *values = EM_NEW(ctx, double, kept);
     int found = 0, *pivots = EM_NEW(ctx, int, cols);
     EM_TRY(ctx->status);
-    em_transpose(rows, cols, A, columns);
-    for (size_t i = 0; i < count; i++)
-        memcpy(sides + i * longer, B + i * rows, rows * sizeof *B);
-    int m = (int)rows, n = (int)cols, ld = (int)longer;
-    double cutoff = DBL_EPSILON * (double)longer;
+    double *sides = columns + kept * cols;
+    if (tall) {
+        system_rows system = {rows, cols, count, A, B};
+        EM_TRY(em_qr_add_rows(ctx, rows, row_and_sides, &system, kept, columns));
+    } else {
+        em_transpose(rows, cols, A, columns);
+        for (size_t i = 0; i < count; i++)
+            memcpy(sides + i * longer, B + i * rows, rows * sizeof *B);
+    }
+    int m = (int)kept, n = (int)cols, ld = (int)longer;
+    double cutoff = DBL_EPSILON * (double)(rows > cols ? rows : cols);
     /* Pivoted QR is the faster, except on a wide matrix. */
     int info = cols < 4 * rows ? LAPACKE_dgelsy(LAPACK_COL_MAJOR, m, n, (int)count, columns, m,
                                                 sides, ld, pivots, cutoff, &found)

@@ -167,7 +167,7 @@ static void try_iterative(em_fit *fit, double passes)
         try_kinked(fit, passes);
     else if (model->l1 == 0)
         try_smooth(fit, passes);
-    else if (passes > (model->squared ? 14 : 50))
+    else if (passes > (model->squared && model->d > 150 ? 14 : 50))
         attempt(fit, iterative_newton, 2 * passes);
 }
 

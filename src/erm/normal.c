@@ -1,11 +1,11 @@
 #include "erm/normal.h"
 
 #include "base/linalg.h"
+#include "base/qr.h"
 #include "base/vector.h"
 #include "erm/kernels.h"
 #include "erm/single.h"
 
-#include <lapacke.h>
 #include <math.h>
 
 /* Single precision is trusted only with a diagonal and pivots above these. */
@@ -137,35 +137,19 @@ static bool factor_matrix(em_normal *normal, size_t count, const uint32_t *chose
     return false;
 }
 
-static em_status fold_rows(em_context *ctx, em_normal *normal, const double *weight)
+static void weighted_row(const void *data, size_t i, size_t stride, double *out)
 {
-    enum { ROWS = 256, PANEL = 32 };
-    const em_matrix *X = normal->X;
-    size_t size = normal->size, panel = size < PANEL ? size : PANEL;
-    double *columns = EM_NEW(ctx, double, (ROWS + 2 * panel) * size);
-    EM_TRY(ctx->status);
-    double *reflectors = columns + ROWS * size, *work = reflectors + panel * size;
-    for (size_t top = 0; top < X->rows; top += ROWS) {
-        EM_TRY(em_poll(ctx));
-        size_t count = X->rows - top < ROWS ? X->rows - top : ROWS;
-        em_fill(count * size, 0, columns);
-        for (size_t i = 0; i < count; i++) {
-            em_row row = em_matrix_row(X, top + i);
-            double root = sqrt(weight[top + i]);
-            for (size_t k = 0; k < row.count; k++)
-                columns[em_row_column(row, k) * count + i] = root * row.value[k];
-            if (size > X->cols)
-                columns[X->cols * count + i] = root;
-        }
-        LAPACKE_dtpqrt_work(LAPACK_COL_MAJOR, (int)count, (int)size, 0, (int)panel, normal->factor,
-                            (int)size, columns, (int)count, reflectors, (int)panel, work);
-    }
-    return EM_OK;
+    const em_normal *normal = data;
+    em_row row = em_matrix_row(normal->X, i);
+    double root = sqrt(normal->weight[i]);
+    for (size_t k = 0; k < row.count; k++)
+        out[em_row_column(row, k) * stride] = root * row.value[k];
+    if (normal->size > normal->X->cols)
+        out[normal->X->cols * stride] = root;
 }
 
 static bool factor_by_qr(em_normal *normal)
 {
-    em_context *ctx = normal->ctx;
     const double *weight = normal->weight;
     size_t size = normal->size;
     const double jitter = 1e-28; /* just above the square of QR's own rounding */
@@ -182,10 +166,8 @@ static bool factor_by_qr(em_normal *normal)
             normal->scale[j] = 1;
         }
     }
-    const em_scratch *mark = ctx->scratch;
-    em_status status = fold_rows(ctx, normal, weight);
-    em_release(ctx, mark);
-    return status == EM_OK;
+    return em_qr_add_rows(normal->ctx, normal->X->rows, weighted_row, normal, size,
+                          normal->factor) == EM_OK;
 }
 
 bool em_normal_factor(em_normal *normal, size_t count, const uint32_t *chosen)

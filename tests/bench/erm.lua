@@ -42,6 +42,12 @@ local function make(shape, o)
   else
     X, matters = documents(rng, n, d)
   end
+  if shape.dummies then -- two columns that add up to the intercept's
+    local columns = X:transpose()
+    columns[1] = em.gt(columns[1], 0)
+    columns[2] = 1 - columns[1]
+    X = columns:transpose()
+  end
   local z = X:dot(matters * rng:normal(d))
   z = (z - z:median()) / z:std()
   if CLASSIFIERS[o.loss] then
@@ -108,6 +114,7 @@ return {
   case("squared_hinge_dense", { 20000, 100, 0.7 }, { loss = "squared_hinge", l2 = 1e-3 }, { "liblinear" }),
   case("squared_hinge_sparse", TEXT, { loss = "squared_hinge", l2 = 5e-5 }, { "liblinear-dual", "liblinear" }),
   case("least_squares", { 20000, 100, 0.9 }, { loss = "squared", intercept = true }, { "cholesky" }),
+  case("collinear", { 20000, 100, 0.5, dummies = true }, { loss = "squared", intercept = true }, { "lstsq" }),
   case("ridge_wide", { 500, 5000, 0.8 }, { loss = "squared", l2 = 0.1 }, { "cholesky", "sparse_cg" }),
   case("ridge_sparse", TEXT, { loss = "squared", l2 = 5e-5, intercept = true }, { "sparse_cg", "lsqr" }),
   case("lasso_tall", { 20000, 200, 0.8, support = 30 }, { loss = "squared", l1 = 3e-3 }, { "cyclic", "gram" }),

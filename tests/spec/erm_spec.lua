@@ -198,6 +198,23 @@ describe("awkward data", function()
     near(cases.minimum_norm.b, fit("minimum_norm").intercept, 1e-12)
   end)
 
+  it("gives the shortest x on dependent columns and on wide data", function()
+    for seed, shape in ipairs { { 300, 8 }, { 12, 40 }, { 9, 9 }, { 300, 8, 1e-5 } } do
+      local n, d, closeness = table.unpack(shape)
+      local o = with(erm.data(seed, n, d, "squared"), { intercept = true, weights = em.rng(seed):uniform(n) + 0.5 })
+      local columns = o.X:transpose()
+      columns[2] = 1 - em.gt(columns[1], 0)
+      columns[1], columns[4], columns[6] = 1 - columns[2], 30 * columns[3] - columns[5], em.zeros(n)
+      columns[8] = closeness and columns[7] + closeness * columns[8] or columns[8]
+      o.X = columns:transpose()
+      local share, root = o.weights / o.weights:sum(), em.sqrt(o.weights)
+      local centred = (o.X - em.ones(n):outer(columns:dot(share))) * root:outer(em.ones(d))
+      local U, s, Vt = em.linalg.svd(centred)
+      local x = Vt:transpose():dot(em.where(em.gt(s, 1e-10), U:transpose():dot(root * o.y) / s, 0))
+      near(x, solve(o).x, 1e-8 * x:norm(), "case " .. seed)
+    end
+  end)
+
   it("is read from LIBSVM text", function()
     local folder <close> = support.scratch_folder()
     for _, case in ipairs { cases.long_qid, cases.index_zero } do

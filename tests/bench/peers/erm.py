@@ -5,13 +5,14 @@ import numpy as np
 import scipy.sparse
 import sklearn
 from harness import engine
-from sklearn.linear_model import ElasticNet, LogisticRegression, QuantileRegressor, Ridge, lasso_path
+from sklearn.linear_model import ElasticNet, LinearRegression, LogisticRegression, QuantileRegressor, Ridge, lasso_path
 from sklearn.svm import LinearSVC
 
 warnings.simplefilter("ignore")
 sklearn.set_config(assume_finite=True, skip_parameter_validation=True)
 
-SOLVERS = "newton-cholesky newton-cg lbfgs liblinear liblinear-dual cyclic gram cholesky sparse_cg lsqr highs-ipm".split()
+SOLVERS = """newton-cholesky newton-cg lbfgs liblinear liblinear-dual cyclic gram cholesky sparse_cg lsqr lstsq
+highs-ipm""".split()
 
 
 def objective(X, y, x, b, loss, l1=0, l2=0, tau=0.5, intercept=False):
@@ -36,6 +37,8 @@ def estimator(n, solver, tol, loss, l1=0, l2=0, tau=0.5, intercept=False):
                                   solver=solver.removesuffix("-dual"), **shared)
     if loss != "squared":
         return LinearSVC(C=1 / (n * l2), loss=loss, dual=dual, **shared)
+    if solver == "lstsq":
+        return LinearRegression(fit_intercept=intercept, copy_X=False)
     if l1 > 0:
         return ElasticNet(alpha=l1 + l2, l1_ratio=l1 / (l1 + l2), precompute=solver == "gram", copy_X=False, **shared)
     return Ridge(alpha=n * l2, solver=solver, copy_X=False, **shared)
