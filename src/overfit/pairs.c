@@ -129,13 +129,23 @@ em_status em_sigma2(em_context *ctx, const em_class *class, size_t train, em_sha
     EM_TRY(em_sorting_order(ctx, columns, out, by_out));
     /* A pair earns at most what its columns earn alone, so the scan starts from the top. */
     *sigma2 = 0;
+    double price = 0;
     for (size_t i = share.part; i < columns; i += share.parts) {
         size_t a = (size_t)by_in[columns - 1 - i] - 1;
         for (size_t j = columns; j-- > 0 && in[a] + out[(size_t)by_out[j] - 1] > *sigma2;) {
             size_t b = (size_t)by_out[j] - 1;
+            /* Any price on a training place gives a bound, and the last pair's is a close one. */
+            if (!class->bits &&
+                price * (double)train +
+                        em_pairing()->better_side(class->objects, alpha, em_class_reals(class, a),
+                                                  beta, em_class_reals(class, b), price) <=
+                    *sigma2)
+                continue;
             *sigma2 = fmax(*sigma2, best_split(ctx, class, train, alpha, a, beta, b, gains));
+            price = gains[class->objects - train];
             EM_TRY(em_poll(ctx));
         }
+        EM_TRY(em_poll(ctx));
     }
     return ctx->status;
 }

@@ -3,6 +3,7 @@
 #ifndef EM_OVERFIT_PAIRS_H
 #define EM_OVERFIT_PAIRS_H
 
+#include "base/cpu.h"
 #include "overfit/class.h"
 #include "overfit/tails.h"
 
@@ -25,5 +26,12 @@ em_status em_sigma2(em_context *ctx, const em_class *class, size_t train, em_sha
 /* Vorontsov's splitting-connectivity bound, for binary columns that are all distinct. */
 em_status em_connectivity_bound(em_context *ctx, const em_class *class, const em_gap *gap,
                                 em_share share, double *bound);
+
+typedef struct {
+    /* The sum over the objects of max(alpha a^2 - price, beta b^2). */
+    double (*better_side)(size_t objects, double alpha, const double *a, double beta,
+                          const double *b, double price);
+} em_pair_kernels;
+EM_DECLARE_KERNELS(em_pair_kernels, em_pairing)
 
 #endif

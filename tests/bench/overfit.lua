@@ -61,6 +61,7 @@ return {
   probability("mc_unrelated", "binary", 2, function() return em.rng(1):bernoulli(0.5, 1000, 2000) end, 0.1, 10000),
   probability("mc_few_columns", "binary", 2, function() return hyperplanes(500, 30) end, 0.02, 50000),
   probability("mc_real", "real", 2, function() return em.rng(1):uniform(1000, 1000) end, 0.06, 10000),
+  probability("mc_real_few_columns", "real", 2, function() return em.rng(1):uniform(20000, 12) end, 0.007, 2000),
   full("full_thresholds", function() return thresholds(4000) end),
   full("full_hyperplanes", function() return hyperplanes(4000, 4000) end),
   {
