@@ -68,6 +68,9 @@ void em_sparse_transpose(const em_matrix *a, em_sparse *out)
     for (size_t k = 0, entries = from.start[from.rows]; k < entries; k++)
         to.start[from.index[k] + 1]++;
     counts_to_places(out);
+    /* Memory reaches the cache far sooner in order than through scattered writes. */
+    memset(to.index, 0, from.start[from.rows] * sizeof *to.index);
+    memset(to.value, 0, from.start[from.rows] * sizeof *to.value);
     for (size_t i = 0; i < from.rows; i++) {
         for (size_t k = from.start[i], end = from.start[i + 1]; k < end; k++) {
             double value = from.value[k];

@@ -98,8 +98,9 @@ static em_status scan_rows(em_bytes text, char separator, scanner scan)
     em_context *ctx = scan.ctx;
     scan.by_spaces = separator == ' ';
     scan.line = 1;
-    scan.cells = EM_NEW(ctx, em_bytes, text.size < MAX_CELLS ? text.size + 1 : MAX_CELLS);
-    scan.bytes = EM_NEW(ctx, char, text.size);
+    scan.cells =
+        em_alloc_unset(ctx, text.size < MAX_CELLS ? text.size + 1 : MAX_CELLS, sizeof *scan.cells);
+    scan.bytes = em_alloc_unset(ctx, text.size, 1);
     EM_TRY(ctx->status);
     struct csv_parser parser;
     csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
@@ -206,7 +207,7 @@ static size_t read_bare_numbers(void *state, em_bytes rest, size_t line)
 
 em_status em_csv_read(em_context *ctx, em_bytes text, em_csv_table *table)
 {
-    reader read = {ctx, table, 0, EM_NEW(ctx, char, text.size)};
+    reader read = {ctx, table, 0, em_alloc_unset(ctx, text.size, 1)};
     EM_TRY(ctx->status);
     table->rows = 0;
     /* The user's own words for missing may be numbers. */

@@ -110,9 +110,23 @@ bool em_npy_is_native(const em_npy *npy)
            !npy->by_columns && (uintptr_t)npy->data % sizeof(double) == 0;
 }
 
+static void widen(size_t count, const char *restrict floats, double *restrict out)
+{
+#pragma GCC unroll 4
+    for (size_t k = 0; k < count; k++) {
+        float value = 0;
+        memcpy(&value, floats + k * sizeof value, sizeof value);
+        out[k] = value;
+    }
+}
+
 em_status em_npy_entries(em_context *ctx, const em_npy *npy, double *out)
 {
     size_t count = npy->rows * npy->cols;
+    if (npy->kind == 'f' && npy->item_size == sizeof(float) && !npy->swapped && !npy->by_columns) {
+        widen(count, npy->data, out);
+        return EM_OK;
+    }
     for (size_t k = 0; k < count; k++) {
         EM_TRY(em_poll(ctx));
         size_t position = npy->by_columns ? k % npy->cols * npy->rows + k / npy->cols : k;

@@ -120,7 +120,8 @@ describe("arrays", function()
       for _, entry in ipairs(list) do
         sum, squares = sum + entry, squares + entry ^ 2
       end
-      near({ sum, sum, sum / n, squares, squares ^ 0.5 }, { x:sum(), x:cumsum()[n], x:mean(), x:dot(x), x:norm() }, 1e-9)
+      near({ sum, sum, sum / n, squares, squares ^ 0.5 },
+        { x:sum(), x:cumsum()[n], x:mean(), x:dot(x), x:norm() }, 1e-9)
       if n > 1 then
         near(((squares - sum ^ 2 / n) / (n - 1)) ^ 0.5, (x + 1e6):std(), 1e-9)
       end

@@ -19,6 +19,23 @@ describe("em.plot", function()
     holds(render("text", figure), "height")
   end)
 
+  it("counts extreme values in a power of ten", function()
+    holds(render("gp", { { y = { -1.5e308, 1.5e308 } }, ylabel = "y" }), "1 -1.5 \n2 1.5", "1e308")
+    holds(render("text", { { y = { 1, 1.5e308 } }, logy = true }), "1e10")
+    holds(render("svg", { { x = { -1.5e308, 1.5e308 }, y = { 0, 1e-310 } }, { z = { { -1e308, 1e308 } } } }), "1e308")
+  end)
+
+  it("keeps the spikes, ends and jumps of a long curve", function()
+    local x, y = em.concat { em.linspace(0, 1, 5000), 9, 10 }, em.rng(1):uniform(5002)
+    y[1234], y[1235] = 50, -50
+    local Axis = require "ermine.plot.axis"
+    local series = { x = x, y = y, style = "line" }
+    local thin = require("ermine.plot.prepare").thinned(series, Axis.new("x", {}), Axis.new("y", {}), 200)
+    assert(#thin.x < 50 and #series.x == 5002)
+    assert.same({ 0, 50, -50, 1, 9, 10 }, em.concat { thin.x[1], thin.y:max(), thin.y:min(), thin.x:slice(#thin.x - 2) }
+      :totable())
+  end)
+
   it("writes each kind of file", function()
     local stem = os.tmpname()
     finally(function() os.remove(stem) end)

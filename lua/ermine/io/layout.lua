@@ -51,11 +51,12 @@ end
 local function find_separator(text)
   local best, best_votes = ",", 0
   for separator in ("\t;|, "):gmatch "." do
-    local rows = core.csv_sample(text, separator, SAMPLE_ROWS)
-    local width, votes = usual_width(rows)
-    local plausible = width > 1 and (separator ~= " " or best_votes == 0 and count_kind(rows[#rows], "text") == 0)
-    if plausible and votes > best_votes then
-      best, best_votes = separator, votes
+    if (separator ~= " " or best_votes == 0) and text:find(separator, 1, true) then
+      local rows = core.csv_sample(text, separator, SAMPLE_ROWS)
+      local width, votes = usual_width(rows)
+      if width > 1 and votes > best_votes and (separator ~= " " or count_kind(rows[#rows], "text") == 0) then
+        best, best_votes = separator, votes
+      end
     end
   end
   return best

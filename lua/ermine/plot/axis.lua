@@ -129,13 +129,16 @@ local function log_ticks(low, high, most, power)
   local plain = low >= 5e-4 and high < 1e5 and decades < 4
   local labels_between = decades < math.min(2.2, most / 2.5)
   local stride = math.ceil(decades / most)
+  stride = stride > 5 and round_step(stride) or stride
   for exponent = math.floor(math.log(low, 10)), math.ceil(math.log(high, 10)) do
     for digit = 1, decades <= 8 and 9 or 1 do
       local value, label = digit * 10.0 ^ exponent, nil
       if digit == 1 and exponent % stride == 0 or (digit == 2 or digit == 5) and labels_between then
         label = plain and ("%g"):format(value) or power:format(digit == 1 and "" or digit .. "×", exponent)
       end
-      add(value, label)
+      if label or stride <= 5 then
+        add(value, label)
+      end
     end
   end
   return ticks

@@ -15,6 +15,10 @@ local curve = {}
 
 local MARKS = { 7, 5, 9, 13, 11, 6, 4, 8 }
 local LETTERS = { '"o"', '"x"', '"+"', '"v"', '"s"', '"e"', '"n"', '"z"' }
+local ROW_FORMATS = {}
+for count = 0, 6 do
+  ROW_FORMATS[count] = ("%.16g "):rep(count)
+end
 local DASHES = { dashed = "(8,5)", dotted = "(1,4)" }
 
 ---@param series table
@@ -113,7 +117,7 @@ end
 local function rows(drawn, columns)
   local lines, stairs = {}, drawn.series.style == "steps"
   local function add(...)
-    lines[#lines + 1] = ("%.16g "):rep(select("#", ...)):format(...)
+    lines[#lines + 1] = ROW_FORMATS[select("#", ...)]:format(...)
   end
   curve.each(drawn, function(point, previous)
     if not previous then

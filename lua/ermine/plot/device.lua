@@ -11,10 +11,12 @@ local text = require "ermine.plot.text"
 ---@field plain string gnuplot's format for other ticks
 ---@field tick_scale string
 ---@field mark_size number
+---@field strips integer? how finely a curve's x can be told apart; nil if the viewer can zoom without limit
 ---@field is_text boolean?
 local device = {}
 
 local PIXELS_PER_INCH = 144
+local STRIPS_PER_PIXEL = { png = 1, sixel = 1, text = 1, svg = 2, pdf = 2, tex = 2 }
 local installed
 
 ---The first of these terminals that gnuplot has.
@@ -74,6 +76,7 @@ function device.new(format, figure)
       return text.quote(is_format and escape(value):gsub("%%", "%%%%") or escape(value))
     end,
     power = format == "tex" and "%s$10^{%d}$" or "%s10^{%d}",
+    strips = STRIPS_PER_PIXEL[format] and STRIPS_PER_PIXEL[format] * width // figure.columns,
     plain = "h",
     tick_scale = "0.6,0.3",
     mark_size = format == "tex" and 1.3 or 0.9,

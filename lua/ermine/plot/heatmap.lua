@@ -1,7 +1,10 @@
 -- Draws a matrix as coloured cells.
-local text = require "ermine.plot.text"
+local core = require "ermine.core"
 
+local op = core.elementwise
 local heatmap = {}
+
+local SHADES = 4095 -- more than a palette has colours, and far quicker for gnuplot to read than the values
 
 -- Stops along viridis (van der Walt and Smith) and ColorBrewer's RdBu (Brewer).
 local COLORMAPS = {
@@ -41,30 +44,29 @@ function heatmap.measure(series, x, y, z)
     axis:include(edge + length)
     axis.whole = not series[axis.name]
   end
-  for _, value in ipairs(series.z:reshape():totable()) do
-    z:include(value)
-  end
+  local shown = op.isfinite(z.log and op.log(series.z) or series.z)
+  z:include(op.where(shown, series.z, math.huge):min())
+  z:include(op.where(shown, series.z, -math.huge):max())
 end
 
 ---@param series table
 ---@param z em.Axis
 ---@return em.Layer
 function heatmap.layer(series, z)
-  local cells, lines = series.z, {}
+  local cells, from, to = series.z, z:warp(z.from), z:warp(z.to)
+  local heights = z.log and op.log(op.max(cells, 0)) / math.log(10) or cells
+  local shades = op.floor(op.clip((heights - from) / (to - from), 0, 1) * SHADES + 0.5)
   -- gnuplot needs two cells each way, so a lone row or column is drawn as two halves.
-  local rows, cols = math.max(cells.rows, 2), math.max(cells.cols, 2)
-  for i = 1, rows do
-    local row, words = cells[math.min(i, cells.rows)]:totable(), {}
-    for j = 1, cols do
-      local value = row[j] or row[1]
-      words[j] = value == value and text.number(z:clamp(value)) or "NaN"
-    end
-    lines[i] = table.concat(words, " ")
-  end
+  shades = shades.rows == 1 and core.shape.join({ shades, shades }, "vstack") or shades
+  shades = shades.cols == 1 and core.shape.join({ shades, shades }, "hstack") or shades
   local left, width = extent(series.x, cells.cols)
   local top, height = extent(series.y, cells.rows)
-  local clause = "matrix using (%.16e + ($1 + 0.5) * %.16e):(%.16e + ($2 + 0.5) * %.16e):3 with image"
-  return { rows = table.concat(lines, "\n"), clause = clause:format(left, width / cols, top, height / rows), depth = 1 }
+  local middle = "(%.16e + ($%d + 0.5) * %.16e)"
+  local clause = ("matrix using %s:%s:(%s(%.16e + $3 * %.16e)) with image"):format(
+    middle:format(left, 1, width / shades.cols), middle:format(top, 2, height / shades.rows),
+    z.log and "10.0**" or "", from, (to - from) / SHADES)
+  local rows = core.csv_format({ shades }, shades.rows):gsub(",", " "):gsub("NA", "NaN")
+  return { rows = rows:sub(1, -2), clause = clause, depth = 1 }
 end
 
 ---The cells as characters, denser for larger values, since a terminal shows no image.

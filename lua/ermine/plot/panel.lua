@@ -5,6 +5,7 @@ local errors = require "ermine.errors"
 local find_corner = require "ermine.plot.legend"
 local heatmap = require "ermine.plot.heatmap"
 local options = require "ermine.plot.options"
+local prepare = require "ermine.plot.prepare"
 
 ---@class em.Scene
 ---@field x em.Axis
@@ -43,8 +44,9 @@ local function settle_axes(scene, panel)
 end
 
 ---@param panel table
+---@param device em.Device
 ---@return em.Scene
-local function compose(panel)
+local function compose(panel, device)
   local x, y, z = Axis.new("x", panel), Axis.new("y", panel), Axis.new("z", panel)
   local scene, bars = { x = x, y = y, z = z, curves = {}, maps = {}, hidden = 0 }, {}
   for _, series in ipairs(panel) do
@@ -52,6 +54,7 @@ local function compose(panel)
       table.insert(scene.maps, series)
       heatmap.measure(series, x, y, z)
     else
+      series = prepare.thinned(series, x, y, device.strips)
       local drawn = curve.new(series, series.is_level and Axis.new("x", {}) or x, y)
       table.insert(scene.curves, drawn)
       bars[#bars + 1] = series.style == "bars" and drawn or nil
@@ -136,7 +139,8 @@ end
 ---@return string commands
 ---@return integer hidden points that a log axis cannot show
 return function(panel, room, device)
-  local scene = compose(panel)
+  panel = prepare.units(panel)
+  local scene = compose(panel, device)
   local map, frame = scene.maps[1], { math.max(room[1] - 12, 4), math.max(room[2] - (panel.title and 6 or 4), 2) }
   local is_image = map and map.style == "image"
   local lines = { legend_command(scene, panel, frame, device) } -- first, since it may extend the y axis
