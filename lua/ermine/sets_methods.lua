@@ -69,14 +69,15 @@ schema.define {
   self = sets.class,
   summary = "The nearest point of the set in the 2-norm.",
   formula = "argmin over x in the set of |x - y|_2",
-  args = { { "y", types.array, "a point, or one in each row" } },
+  args = { { "y", types.array_of(nil, { nan = true }), "a point, or one in each row" } },
   returns = "an array like y",
   example = "print(em.ball{p = 1}:project{0.9, -0.5, 0.1})",
   run = function(set, y)
-    if set.kind == "box" and (set.d or width(y)) == width(y) then
+    if set.kind == "box" and (set.d or width(y)) == width(y) and not core.first_nonfinite(y) then
       return core.elementwise.clip(y, set.lower, set.upper)
     end
     return core.set_apply(set, "project", y, {})
+      or errors.fail("y must be %s; %s", types.array.description, select(2, types.array.convert(y)))
   end,
 }
 

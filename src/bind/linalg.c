@@ -80,15 +80,13 @@ static int invert(lua_State *L)
     return 1;
 }
 
+/* is_symmetric(A) -> whether it is so bit for bit */
 static int is_symmetric(lua_State *L)
 {
     const em_array *A = check_square(L);
-    size_t n = A->rows;
-    bool equal = true;
-    for (size_t i = 0; i < n && equal; i++)
-        for (size_t j = 0; j < i && equal; j++)
-            equal = A->data[i * n + j] == A->data[j * n + i];
-    lua_pushboolean(L, equal);
+    double *transposed = em_lua_push_like(L, A)->data;
+    em_transpose(A->rows, A->cols, A->data, transposed);
+    lua_pushboolean(L, memcmp(A->data, transposed, em_array_size(A) * sizeof(double)) == 0);
     return 1;
 }
 

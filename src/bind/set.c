@@ -3,6 +3,7 @@
 
 #include "base/bundle.h"
 #include "base/cpu.h"
+#include "base/vector.h"
 
 #include <math.h>
 
@@ -145,6 +146,14 @@ static em_status apply_to_rows(em_context *ctx, const row_job *job, size_t lanes
     size_t d = job->set->d, rows = em_array_size(in) / d, width = em_array_size(out) / rows;
     for (size_t row = 0; row < rows; row += lanes) {
         EM_TRY(em_poll(ctx));
+        /* Checked here, the points cross the memory bus only once. */
+        size_t count = (rows - row < lanes ? rows - row : lanes) * d;
+        if (em_first_nonfinite(count, in->data + row * d, false) < count)
+            return EM_INVALID;
+        for (size_t i = 0; lanes > 1 && row + 2 * lanes <= rows && i < count; i += EM_LANES) {
+            __builtin_prefetch(in->data + (row + lanes) * d + i, 0, 2);
+            __builtin_prefetch(out->data + row * width + (width == d ? i : 0), 1, 2);
+        }
         if (lanes == 1) {
             apply(job, 1, in->data + row * d, g ? g->data + row * d : NULL,
                   out->data + row * width);
@@ -160,7 +169,7 @@ static em_status apply_to_rows(em_context *ctx, const row_job *job, size_t lanes
 }
 
 /* set_apply(set, operation, points, {prox=, p=, g=, h=}) -> an array like points; for "value" and
- * "norm", a vector with an entry for each point */
+ * "norm", a vector with an entry for each point; nothing if a point is not finite */
 static int set_apply(lua_State *L)
 {
     static const char *const names[] = {"project", "lmo",   "map",  "gradient",
@@ -176,7 +185,8 @@ static int set_apply(lua_State *L)
     em_context *ctx = em_lua_context(L);
     job.set = em_lua_check_set(L, ctx, 1, d);
     if (job.kind == PROJECT) {
-        job.work = allocate(L, ctx, em_set_work_size(job.set, lanes), sizeof(double));
+        job.work = em_alloc_unset(ctx, em_set_work_size(job.set, lanes), sizeof(double));
+        em_lua_check(L, ctx, ctx->status);
     } else if (job.kind != LMO && job.kind != NORM) {
         em_prox prox = (em_prox)em_lua_choice_field(L, 4, "prox", em_prox_names);
         em_lua_check(L, ctx, em_mirror_init(ctx, job.set, prox, lanes, &job.mirror));
@@ -187,8 +197,9 @@ static int set_apply(lua_State *L)
     em_array *out = job.kind == VALUE || job.kind == NORM ? em_lua_push_vector(L, rows)
                     : in->is_matrix                       ? em_lua_push_matrix(L, rows, d)
                                                           : em_lua_push_vector(L, d);
-    em_lua_check(L, ctx, apply_to_rows(ctx, &job, lanes, in, g, out));
-    return 1;
+    em_status status = apply_to_rows(ctx, &job, lanes, in, g, out);
+    em_lua_check(L, ctx, ctx->status);
+    return status == EM_OK;
 }
 
 /* set_contains(set, points, tol, listed) -> the first row outside, or nil; if `listed`, also a
