@@ -2,7 +2,7 @@
 -- The target is the last column unless named. The loss is logistic for two labels, else squared.
 local o = em.params {
   file = "", target = "", drop = "", missing = "error", positive = "", loss = "auto",
-  l1 = 0.0, l2 = 1e-3, tau = 0.5, intercept = true, standardize = true,
+  l1 = 0.0, l2 = 1e-3, tau = 0.5, delta = 1.0, intercept = true, standardize = true,
 }
 local function given(text) return text ~= "" and text or nil end
 
@@ -16,6 +16,9 @@ end
 local X, y, names, target
 local center, scale = 0, 1
 if is_libsvm(o.file) then -- stays sparse, and so is not standardised
+  if given(o.target .. o.drop .. o.positive) then
+    error("target, drop and positive name the columns and labels of a CSV file, but this one is LIBSVM", 0)
+  end
   X, y = em.read.libsvm(o.file)
   names, target = em.ones(X.cols):cumsum(), "the label"
 else
@@ -49,7 +52,8 @@ end
 local two_labels = y:min() < y:max() and #((y - y:min()) * (y - y:max())):find() == 0
 local loss = o.loss ~= "auto" and o.loss or two_labels and "logistic" or "squared"
 local fit = em.erm.solve {
-  X = X, y = y, loss = loss, l1 = o.l1, l2 = o.l2, intercept = o.intercept, tau = loss == "quantile" and o.tau or nil,
+  X = X, y = y, loss = loss, l1 = o.l1, l2 = o.l2, intercept = o.intercept,
+  tau = o.tau ~= 0.5 and o.tau or nil, delta = o.delta ~= 1 and o.delta or nil,
 }
 
 local x, z = fit.x / scale, fit:predict(X)

@@ -99,7 +99,8 @@ static void warm_start(const prepared *form, const em_erm_solution *from, em_fit
     fit->x[model->d] = model->intercept ? from->intercept - intercept_offset(form, fit->x) : 0;
     for (size_t i = 0; from->dual && i < model->n; i++)
         fit->u[i] = em_clip(from->dual[form->rows ? form->rows[i] : i], model->lo[i], model->hi[i]);
-    if (from->dual && model->c == 0) /* an interior-point method would ignore the start */
+    /* An interior-point method would ignore the start, and any method may blur an optimal zero. */
+    if (from->dual && (model->c == 0 || em_max_abs(model->d, fit->x) == 0))
         em_fit_try_pair(fit, fit->x, fit->u);
 }
 

@@ -193,6 +193,14 @@ describe("awkward data", function()
     near(cases.above_l1_max.l1_max, em.erm.problem(erm.options(cases.above_l1_max)):l1_max(), 1e-9)
   end)
 
+  it("starts a path at exactly zero, with an intercept and a ball too", function()
+    for seed = 1, 40 do
+      local o = erm.data(seed, 30, 5, erm.LOSSES[seed % 8 + 1])
+      o.l2, o.intercept, o.count, o.domain = 1, true, 2, em.ball { p = 3 }
+      near(em.zeros(5), em.erm.path(o)[1].x, 0, "seed " .. seed)
+    end
+  end)
+
   it("gives the shortest interpolating x", function()
     near(cases.minimum_norm.x, fit("minimum_norm").x, 1e-12)
     near(cases.minimum_norm.b, fit("minimum_norm").intercept, 1e-12)
