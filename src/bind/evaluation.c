@@ -2,7 +2,6 @@
 #include "stochastic/evaluation.h"
 
 #include "bind/problem.h"
-#include "families/user.h"
 
 #include <string.h>
 
@@ -75,10 +74,9 @@ static int minimise_risk(lua_State *L)
 {
     em_context *ctx = em_lua_context(L);
     const em_problem *problem = em_lua_check_problem(L, ctx, 1);
-    luaL_argcheck(L, problem->parameters.user && problem->parameters.user->risk, 1, "has no risk");
     em_monitor monitor;
     em_lua_check(L, ctx, em_monitor_start(ctx, &(em_stop_rule){.tol = 1e-13}, &monitor));
-    em_lua_check(L, ctx, em_user_minimise_risk(problem, &monitor, push_start(L, 2, problem->d)));
+    em_lua_check(L, ctx, em_minimise_excess(problem, &monitor, push_start(L, 2, problem->d)));
     return push_bounds(L, &monitor);
 }
 

@@ -43,6 +43,7 @@ static const em_population *read_dataset(lua_State *L, em_context *ctx, int inde
         em_lua_check(L, ctx, ctx->status);
         dataset->fit = em_lua_check_erm(L, at, &dataset->ball);
         dataset->metric = em_lua_choice_field(L, at, "metric", metrics);
+        dataset->general_set = em_lua_boolean_field(L, at, "general_set");
         dataset->reference = em_lua_number_field(L, at, "reference", 0);
     }
     lua_pop(L, 1);

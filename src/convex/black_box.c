@@ -2,15 +2,21 @@
 
 #include "base/vector.h"
 #include "convex/accelerated.h"
+#include "convex/lbfgs.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { MOST_EXITS = 2 };
 
 /* The smooth phase lasts while the gap halves as often as the level method would halve it. */
 typedef struct {
     em_probe *probe;
     double shortfall;
     int64_t since;
+    bool started;
+    int exits;         /* of quasi-Newton steps from the set */
+    double first_step; /* their length for each unit of the gradient, until they know better */
 } pace;
 
 static bool too_slow(pace *self)
@@ -47,6 +53,41 @@ static bool never(void *data, const double *x, const double *gradient)
 {
     (void)data, (void)x, (void)gradient;
     return false;
+}
+
+static bool stop_never(void *data, const double *x, double value, const double *gradient)
+{
+    (void)value;
+    return never(data, x, gradient);
+}
+
+static void scale_step(void *data, double *v)
+{
+    pace *self = data;
+    em_scale(self->probe->d, self->first_step, v, v);
+}
+
+/* P, taken as infinite outside the set. Failing ends the quasi-Newton steps. */
+static em_status value_inside(void *data, const double *x, double *value, double *slope)
+{
+    pace *self = data;
+    em_probe *probe = self->probe;
+    size_t bytes = probe->d * sizeof *x;
+    if (!self->started) { /* at the best point so far */
+        self->started = true;
+        *value = probe->monitor->value;
+        memcpy(slope, probe->best_slope, bytes);
+        return EM_OK;
+    }
+    em_project(probe->problem->mirror->set, 1, x, slope, probe->work);
+    em_axpy(probe->d, -1, x, slope);
+    if (!(em_max_abs(probe->d, slope) == 0)) {
+        *value = INFINITY;
+        return ++self->exits > MOST_EXITS ? EM_FAILED : EM_OK;
+    }
+    *value = em_probe_at(probe, x) ? probe->value : INFINITY;
+    memcpy(slope, probe->slope, bytes);
+    return too_slow(self) ? EM_FAILED : EM_OK;
 }
 
 /* Nesterov's similar triangles, in the geometry of omega. `room` holds eight vectors. */
@@ -98,13 +139,16 @@ static em_status smooth_phase(em_probe *probe)
     double radius = em_set_radius2(probe->problem->mirror->set);
     em_norm(d, 1, 2, probe->best_slope, &smoothness);
     smoothness /= radius < INFINITY ? radius : 1;
-    pace self = {probe, INFINITY, 0};
+    pace self = {probe, INFINITY, .first_step = 0.5 / smoothness};
     if (probe->problem->mu > 0 && probe->problem->mirror->prox != EM_PROX_EUCLID) {
         similar_triangles(&self, smoothness, room);
     } else {
+        memcpy(room, probe->best, d * sizeof *room);
+        em_lbfgs(ctx, &(em_smooth){d, &self, value_inside, scale_step, stop_never}, room);
         em_composite composite = {d, &self, gradient_at, euclidean_prox, never};
         memcpy(room, probe->best, d * sizeof *room);
-        em_accelerated_gradient(ctx, &composite, &smoothness, room);
+        if (self.exits > MOST_EXITS)
+            em_accelerated_gradient(ctx, &composite, &smoothness, room);
     }
     return ctx->status;
 }

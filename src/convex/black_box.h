@@ -1,5 +1,6 @@
 /* Certified minimisation of P(x) = f(x) + mu (omega(x) - <tilt, x>) over a set, knowing only values
- * and subgradients of the convex f. Accelerated steps run while they pay, then a level method. */
+ * and subgradients of the convex f. Quasi-Newton steps, or accelerated ones near the boundary, run
+ * while they pay; then a level method. */
 #ifndef EM_BLACK_BOX_H
 #define EM_BLACK_BOX_H
 

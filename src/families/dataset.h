@@ -10,6 +10,7 @@ typedef struct em_population {
     em_erm_problem fit; /* with no weights or centre; a point is x, then any intercept */
     em_set ball;
     em_metric metric;
+    bool general_set; /* the problem's domain is not one that `fit` can state */
     double reference; /* the metric at the fit on all rows */
 } em_population;
 

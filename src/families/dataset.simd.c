@@ -153,7 +153,8 @@ static em_status solve(em_sample *sample, const em_goal *goal, double *x)
 {
     em_context *ctx = sample->problem->ctx;
     em_erm_problem fit = sample->problem->parameters.dataset->fit;
-    if (!em_is_ridge(goal) || (goal->mu > 0 && fit.intercept))
+    if (sample->problem->parameters.dataset->general_set || !em_is_ridge(goal) ||
+        (goal->mu > 0 && fit.intercept))
         return em_sample_minimise(sample, goal, x);
     size_t most = sample->n < fit.X.rows ? sample->n : fit.X.rows, count = 0;
     double *counts = EM_NEW(ctx, double, fit.X.rows), *y = EM_NEW(ctx, double, most);

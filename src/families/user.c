@@ -1,7 +1,6 @@
 #include "families/user.h"
 
 #include "base/vector.h"
-#include "convex/black_box.h"
 #include "stochastic/saddle.h"
 
 #include <math.h>
@@ -72,15 +71,3 @@ const em_family em_user_saddle = {.init = init,
                                   .excess = em_duality_gap,
                                   .solve = em_sample_saddle,
                                   .payoff = payoff};
-
-static em_status evaluate_risk(void *data, const double *x, double *value, double *slope)
-{
-    const em_problem *problem = data;
-    *value = em_model_evaluate(problem->parameters.user->risk, x, NULL, slope);
-    return problem->ctx->status;
-}
-
-em_status em_user_minimise_risk(const em_problem *problem, em_monitor *monitor, double *x)
-{
-    return em_minimise_on(problem->domain, evaluate_risk, (void *)problem, monitor, x);
-}

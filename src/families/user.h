@@ -2,7 +2,6 @@
 #ifndef EM_USER_H
 #define EM_USER_H
 
-#include "convex/monitor.h"
 #include "stochastic/problem.h"
 #include "trace/model.h"
 
@@ -14,8 +13,5 @@ typedef struct em_user {
 
 /* For a saddle, the loss and the risk take x and then y. */
 extern const em_family em_user_family, em_user_saddle;
-
-/* As em_minimise_black_box, for the risk. */
-em_status em_user_minimise_risk(const em_problem *problem, em_monitor *monitor, double *x);
 
 #endif

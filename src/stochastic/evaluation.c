@@ -187,3 +187,15 @@ em_status em_evaluation_replies(const em_evaluation *sample, size_t count, const
     }
     return EM_OK;
 }
+
+static em_status evaluate_excess(void *data, const double *x, double *value, double *slope)
+{
+    const em_problem *problem = data;
+    *value = problem->family->excess(problem, x, slope);
+    return problem->ctx->status;
+}
+
+em_status em_minimise_excess(const em_problem *problem, em_monitor *monitor, double *x)
+{
+    return em_minimise_on(problem->domain, evaluate_excess, (void *)problem, monitor, x);
+}

@@ -20,6 +20,9 @@ em_status em_evaluation_means(const em_evaluation *sample, size_t count, const d
 /* As em_minimise_black_box, for the mean loss. */
 em_status em_evaluation_minimise(const em_evaluation *sample, em_monitor *monitor, double *x);
 
+/* The same for the family's exact excess, which is the risk while no optimum is known. */
+em_status em_minimise_excess(const em_problem *problem, em_monitor *monitor, double *x);
+
 /* For a saddle: each point with x's best reply under the mean loss, and then with y's. */
 em_status em_evaluation_replies(const em_evaluation *sample, size_t count, const double *points,
                                 double *pairs);

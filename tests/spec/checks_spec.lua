@@ -290,8 +290,7 @@ describe("the checks on a user's problem", function()
   it("name what they lack, and say where they looked", function()
     local function square(x) return x:dot(x) end
     local bare = problem_of(square, { d = 2, no_risk = true, domain = em.box() })
-    support.raises(function() check.growth { problem = bare } end, "em.check.growth", "`risk`")
-    support.raises(function() check.pl { problem = bare } end, "em.check.pl", "`risk`")
+    assert.matches("mean loss stands in", tostring(check.pl { problem = bare, draws = 8 }))
     support.raises(function() check.bernstein { problem = bare } end, "`solution`")
     support.raises(function() check.growth { problem = problem_of(square, { d = 2 }) } end, "`solution`")
     local found = check.smoothness { problem = bare, draws = 8 }

@@ -67,6 +67,43 @@ describe("em.problems.dataset", function()
     assert.equal(math.huge, em.run { problem = problem, method = ERM, n = 1 }.excess)
   end)
 
+  it("fits on a box or a simplex", function()
+    -- With orthonormal columns the fit on a set is the projection of the free one.
+    local free = em.array { 0.9, -0.5, 0.4 }
+    for _, domain in ipairs { em.box { lower = 0, upper = math.huge }, em.simplex() } do
+      local problem = dataset { X = em.eye(3), y = free, domain = domain }
+      support.near(domain:project(free), problem.solution, 1e-5)
+      local x = em.run { problem = problem, method = ERM, n = 30000, seed = 1 }.x
+      assert.is_true(domain:contains(x))
+      support.near(problem.solution, x, 0.02)
+    end
+  end)
+
+  it("gives online methods their steps with no domain", function()
+    for _, domain in ipairs { false, em.ball { p = 1 }, em.simplex() } do
+      local problem = dataset { X = X, y = y, loss = "logistic", l2 = 0.01, intercept = true, domain = domain or nil }
+      for _, method in ipairs { em.online.sgd(), em.online.mirror_descent() } do
+        local function excess(n) return em.run { problem = problem, method = method, n = n, seed = 1 }.excess end
+        assert.is_true(excess(40000) < excess(400) / 2)
+      end
+    end
+  end)
+
+  it("answers for an untidy file, and says what it left out", function()
+    local scratch <close> = support.scratch_folder()
+    local folder, rng, lines = scratch.path, em.rng(1), { "RowId;Name;Size;Notes;Price" }
+    for i = 1, 60 do
+      local size = rng:integer(1, 99)
+      lines[i + 1] = ("%d;n%d;%s;;%d"):format(i, i, i == 7 and "" or size, 2 * size + rng:integer(1, 9))
+    end
+    assert(io.open(folder .. "/a.csv", "w")):write(table.concat(lines, "\r\n")):close()
+    local said = support.run { "--jobs", "1", "--out", folder, "rows_needed", "file=" .. folder .. "/a.csv",
+      "target=Price", "trials=40" }
+    for _, words in ipairs { "'RowId': it is", "'Name'", "'Notes'", "lacks 1 of", "1 features of 60", "but 2%" } do
+      assert.matches(words, said, 1, true)
+    end
+  end)
+
   it("names what is wrong", function()
     support.raises(function() dataset { X = X, y = y, loss = "logistic" } end, "separable", "l2")
     support.raises(function() dataset { X = X } end, "either X and y, or data and target")

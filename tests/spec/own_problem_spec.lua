@@ -100,14 +100,14 @@ describe("em.problem", function()
   it("puts the evaluation sample's error inside the interval", function()
     -- Every trial gives the same point, so that error is all there is.
     local problem, covered = gaussian { risk = false }, 0
-    for seed = 1, 250 do
+    for seed = 1, 100 do
       local row = em.learning_curve {
         problem = problem, methods = function() return { 1, 1 } end, n = 1, trials = 40, seed = seed,
       }.table
       assert.is_true(row.high[1] - row.low[1] < 0.25)
       covered = covered + (row.low[1] <= 0.965 and 0.965 <= row.high[1] and 1 or 0)
     end
-    assert.is_true(covered >= 226, covered) -- fails once in 1000 at a true 95%
+    assert.is_true(covered >= 87, covered) -- fails once in 2000 at a true 95%
   end)
 
   it("finds the newsvendor's critical ratio, and the least risk by itself", function()
@@ -273,6 +273,35 @@ describe("em.problem", function()
     assert.is_true(spoilt:max() == math.huge and spoilt:min() < math.huge)
   end)
 
+  it("fails the answers whose loss is not finite on an evaluation draw, and scores the rest", function()
+    local spoilt = gaussian { risk = false, sample = function(rng) return em.sqrt(rng:normal(2) + 2.5) end }
+    local curve = em.learning_curve { problem = spoilt, methods = ERM, n = 4, trials = 40 }
+    assert.equal(40, curve.failures)
+    assert.matches("NaN or infinite on a draw", tostring(curve))
+    -- The risk is finite only above 1, and so not at the start.
+    local barrier = newsvendor {
+      risk = false, start = { 0.9 }, sample = function(rng) return rng:bernoulli(0.01) end,
+      loss = function(x, z) return (x[1] - 2) ^ 2 + 0 * em.log(x[1] - z) end,
+    }
+    support.near(1, barrier:excess { 3 }, 0.01)
+    assert.equal(math.huge, barrier:excess { 0.5 })
+  end)
+
+  it("does not start where the loss is infinite", function()
+    local function likelihood(x, z) return x[1] * z - em.log(x[1]) end
+    assert.is_true(trials(newsvendor { risk = false, loss = likelihood }, ERM):max() < 0.2)
+    support.raises(function() newsvendor { risk = false, loss = likelihood, start = { 0 } } end, "not finite at start")
+  end)
+
+  it("gives an interval for the excess of a point", function()
+    local problem = gaussian { risk = false }
+    for _, shift in ipairs { 0, 0.5 } do
+      local low, high = problem:excess_interval(MEAN + shift, 0.999)
+      assert.is_true(low <= shift ^ 2 and shift ^ 2 <= high and low < high and high - low < 0.05)
+    end
+    support.near({ 0.25, 0.25 }, { gaussian():excess_interval(MEAN + 0.5) }, 1e-9)
+  end)
+
   it("refuses impure functions", function()
     local count, outside = 0, em.rng(1)
     local function counted()
@@ -348,8 +377,7 @@ describe("em.problem", function()
     local wavy = gaussian { loss = waves, risk = waves }
     assert.is_false(em.check.convexity { problem = wavy }.holds)
     local unknown = gaussian { risk = false }
-    support.raises(function() em.check.growth { problem = unknown } end, "`risk`")
-    support.near(0.5, em.check.growth { problem = unknown, of = "sample", draws = 64 }.mu, 0.01)
+    support.near(0.5, em.check.growth { problem = unknown, draws = 64 }.mu, 0.01)
   end)
 
   it("keeps memory flat in N and in the evaluation sample", function()

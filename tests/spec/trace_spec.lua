@@ -91,7 +91,7 @@ describe("a tape", function()
       "return em.max({x[1], b}, 0.1):sum() + w:dot{x[1], 1, 2, x[2]} + x[1] % 0.3 + (x[2] // 1) * x[3]",
       "local r = a:dot(x) - b; if math.abs(r) < 1 then return r ^ 2 / 2 end; return math.abs(r) - 0.5",
       "if x[1] > 0 then return math.sqrt(x[1]) elseif b >= x[2] or k <= 1 then return 2 end; return math.log(-x[1])",
-      "if b > 0 then x[1] = b end; local t = {}; for i = 1, 4 do t[i] = x[i] > 0 and x[i] ^ 2 or 0 end; return t[1] + t[4]",
+      "if b > 0 then x[1] = b end; local t = {}; for i = 1, 4 do t[i] = x[i] > 0 and x[i] or 0 end; return t[1] + t[4]",
       "assert(type(b) == 'number' and type(x) ~= 'number'); return x:totable()[2] * em.floor(b) * em.sign(x[1])",
     } do
       local loss = compile(body)

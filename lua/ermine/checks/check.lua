@@ -129,11 +129,12 @@ function check.has_risk(problem)
   return not problem.hints.estimated_risk
 end
 
----Raises unless the risk is known exactly.
+---Without a formula for the risk, the sample's mean loss stands in for it.
 ---@param o table
-function check.need_risk(o)
+function check.find_risk(o)
   if o.of == "risk" and not check.has_risk(o.problem) then
-    errors.fail 'the problem has no formula for its risk: give it `risk`, or check a sample with of = "sample"'
+    o.of = "sample"
+    table.insert(o.notes, "The risk has no formula, so a sample's mean loss stands in for it; `draws` sets its size.")
   end
 end
 

@@ -25,7 +25,7 @@ local function run(spec, o)
   local may_be_loss = spec.ratio ~= "pl" and not check.has_risk(o.problem)
   o.of = o.of or may_be_loss and "loss" or spec.of[1]
   check.begin(o)
-  check.need_risk(o)
+  check.find_risk(o)
   local request = spec.request and spec.request(o) or {}
   request.ratio = spec.ratio
   local found = check.search(o, request)

@@ -166,7 +166,7 @@ local function growth(o)
   end
   saddle_growth.restrict(o)
   check.begin(o)
-  check.need_risk(o)
+  check.find_risk(o)
   locate_solutions(o)
   survey(o)
 

@@ -18,6 +18,21 @@ local function summary(text)
   return ("\n" .. text):match "\n%-%-+ *([^\r\n]+)"
 end
 
+---The first comment, whole.
+---@param text string
+---@return string?
+local function description(text)
+  local lines = {}
+  for line in text:gmatch "[^\n]*" do
+    local words = line:match "^%-%-+ *([^\r]*)"
+    if not words and lines[1] then
+      break
+    end
+    lines[#lines + 1] = words
+  end
+  return lines[1] and table.concat(lines, "\n")
+end
+
 local function list_scripts()
   for _, name in ipairs(bundled.names("scripts", "lua")) do
     local lead, text = ("%-22s "):format(name), summary(bundled.read("scripts/" .. name .. ".lua") or "") or ""
@@ -81,7 +96,7 @@ local function main(argv)
   end
   _G.arg = { [-1] = argv[0], [0] = plan.script, table.unpack(plan.words) }
   local text = plan.script and read_script(plan.script)
-  settings.script = { name = plan.script or "-e CODE", summary = text and summary(text), words = plan.words }
+  settings.script = { name = plan.script or "-e CODE", summary = text and description(text), words = plan.words }
   lifetime.start(plan, text, VERSION)
   local session = plan.interactive and require("ermine.repl.session").new() or nil
   for _, code in ipairs(plan.code) do

@@ -36,10 +36,16 @@ local function gradient_size(request)
   end
   if known then
     return known
+  end
+  local reach, native = problem.hints.reach, problem.native
+  if reach then
+    native = setmetatable({ domain = reach }, { __index = native })
+    request.target.note(("The domain is unbounded, so steps suit a ball of radius R = %.4g, which just holds the "
+      .. "solution."):format(reach.radius))
   elseif sets.radius(problem.domain, problem.d) == math.huge then
     errors.fail "the domain is unbounded and the problem has no constant M; give that, or the method's step"
   end
-  local size = problem.estimates[q] or core.gradient_size(problem.native, q)
+  local size = problem.estimates[q] or core.gradient_size(native, q)
   if not (size > 0 and size < math.huge) then
     errors.fail("the gradient's size on the boundary is %s; give the method's M or step", errors.describe(size))
   end

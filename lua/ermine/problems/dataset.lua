@@ -16,6 +16,7 @@ local function options()
   for _, field in ipairs(erm.fields()) do
     local is_data = field[1] == "X" or field[1] == "y"
     fields[#fields + 1] = is_data and { field[1], field[2], field[3], optional = true }
+      or field[1] == "domain" and { field[1], field[2], "a set that x must lie in", optional = true }
       or field[1] ~= "weights" and field or nil
   end
   return erm.join(fields, {
@@ -67,6 +68,20 @@ local function domain_of(o, d)
   return o.domain and o.intercept and schema.em.product { o.domain, free, sizes = { d - 1, 1 } } or o.domain or free
 end
 
+---The fit on all rows, on a set that em.erm.solve does not take.
+---@param self em.Problem
+---@param o table
+---@return em.Array
+local function fit_on_set(self, o)
+  local native = { family = "dataset", d = self.d, domain = self.domain }
+  native.dataset = setmetatable({ metric = "objective" }, { __index = o })
+  local x, _, gap = core.minimise_risk(native, self.start)
+  if x[1] ~= x[1] or gap > 1e-9 * core.excess(native, self.start) then
+    errors.fail "no fit on all rows can be certified on this domain; bound it, or give l2"
+  end
+  return x
+end
+
 ---@param o table
 ---@return table<string, number> constants, em.Hints
 local function knowledge(o)
@@ -75,7 +90,9 @@ local function knowledge(o)
   local L = o.l1 == 0 and curvature < math.huge and curvature * core.erm_measure(o, "longest_row", {}) + o.l2 or nil
   local mu = o.l2 > 0 and not o.intercept and o.l2 or nil
   hints.k0 = L and mu and 2 * L / mu
-  return { L = L, strong_mu = mu, gamma = (o.loss == "squared" or o.loss == "logistic") and 2.0 or nil }, hints
+  local is_quadratic = mu or o.loss == "squared" or o.loss == "logistic"
+  local growth_mu = mu and (o.p or 2) == 2 and mu / 2 or nil
+  return { L = L, strong_mu = mu, gamma = is_quadratic and 2.0 or nil, growth_mu = growth_mu }, hints
 end
 
 schema.define {
@@ -88,30 +105,42 @@ schema.define {
   example = 'print(em.problems.dataset{data = em.data "wine", target = "alcohol", l2 = 0.1, standardize = true})',
   run = function(o)
     local features = read_data(o)
+    local domain = o.domain
+    local is_general = domain and domain.kind ~= "ball"
+    o.domain = not is_general and domain or nil
     erm.read(o)
+    o.domain = domain
+    if domain and (domain.d or o.X.cols) ~= o.X.cols then
+      errors.fail("domain has dimension %d, but there are %d features", domain.d, o.X.cols)
+    end
     if o.loss == "logistic" and o.l1 + o.l2 == 0 and not o.domain then
       errors.fail "small samples are separable, where the logistic loss has no minimiser; give l2, such as 0.01"
     elseif o.metric == "error" and not o.classes then
       errors.fail("metric 'error' is for classifiers, and the %s loss is not one", o.loss)
     end
-    local solution = fit_all(o, o.X)
     local constants, hints = knowledge(o)
+    local d = o.X.cols + (o.intercept and 1 or 0)
     local self = problem.new {
       name = ("%s on %d rows"):format(problem.call_text("dataset", SHOWN, o), o.X.rows),
-      d = #solution,
-      domain = domain_of(o, #solution),
-      start = schema.em.zeros(#solution),
-      solution = solution,
+      d = d,
+      domain = domain_of(o, d),
       features = features,
       constants = constants,
       hints = hints,
       native = { family = "dataset", dataset = o },
     }
-    self.optimum = core.excess(self.native, solution)
+    self.start = self.domain:project(schema.em.zeros(d))
+    o.general_set = is_general
+    self.solution = is_general and fit_on_set(self, o) or fit_all(o, o.X)
+    self.optimum = core.excess(self.native, self.solution)
     o.reference = self.optimum
-    local constant = self.start:copy()
+    if not constants.R and self.solution:norm() > 0 then
+      constants.R = self.solution:norm()
+      hints.reach = schema.em.ball { radius = constants.R }
+    end
+    local constant = schema.em.zeros(d)
     if o.intercept then
-      constant[self.d] = fit_all(o, schema.em.zeros(o.X.rows, 1))[2]
+      constant[d] = fit_all(o, schema.em.zeros(o.X.rows, 1))[2]
     end
     self.baseline = self:excess(constant)
     return self

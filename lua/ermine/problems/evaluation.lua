@@ -16,6 +16,7 @@ local RATIO, LEAST_RATIO, LEAST_N, MOST_N = 100, 10, 64, 1 << 20
 ---@class em.Scores
 ---@field excess em.Array of each point
 ---@field without em.Array the same with one block left out, a row for each block
+---@field undefined boolean? some finite point has a loss that is not finite on every draw
 
 ---@class em.Reference
 ---@field points em.Array the sample's minimiser, then those with one block left out
@@ -85,12 +86,19 @@ end
 ---@param x em.Array
 ---@return number
 function Evaluation:noise(x)
-  local spread = self:means(x:reshape(1, #x)):std()
-  if em.isfinite(spread) == 0 then
-    errors.fail("the loss is not finite on every draw at x = %s, so it cannot be scored; give the problem "
-      .. "another `start`, or `risk`", tostring(x))
+  return self:means(x:reshape(1, #x)):std() / math.sqrt(BLOCKS * self.size)
+end
+
+---@param wanted em.Array
+---@param safe em.Array serves instead if the loss is not finite on every draw at `wanted`
+---@return em.Array start
+---@return number noise
+function Evaluation:finite_start(wanted, safe)
+  local noise = self:noise(wanted)
+  if noise < math.huge then
+    return wanted, noise
   end
-  return spread / math.sqrt(BLOCKS * self.size)
+  return safe, self:noise(safe)
 end
 
 ---@param first integer
@@ -111,40 +119,46 @@ end
 
 ---Leaving a block out moves the minimiser a seventh of the way from that block's own, and away from it.
 ---So two solves of the sample's size stand in for nine.
+---@param safe em.Array a point where the loss is finite on every draw
 ---@return em.Array points
 ---@return number gap
-function Evaluation:solve()
+function Evaluation:solve(safe)
   local problem = self.problem
   if problem.solution then
     return em.zeros(BLOCKS + 1, problem.d) + problem.solution, 0
   end
-  local rough = BLOCKS * self:noise(problem.start)
+  local from, rough = self:finite_start(problem.start, safe)
   local own = em.vstack(runner.map {
     label = ("minimising on %d draws"):format(self.size),
     count = BLOCKS,
     task = function(block)
-      local x = self:minimise(block, 1, problem.start, rough, BLOCK_PASSES + 4 * problem.d)
-      return x[1] == x[1] and x or problem.start
+      local x = self:minimise(block, 1, from, BLOCKS * rough, BLOCK_PASSES + 4 * problem.d)
+      return x[1] == x[1] and x or from
     end,
   })
-  local start = problem.domain:project(own:mean(1))
-  local x, gap = self:minimise(1, BLOCKS, start, self:noise(start), 0)
+  local centre = problem.domain:project(own:mean(1))
+  local start, noise = self:finite_start(centre, from)
+  local x, gap = self:minimise(1, BLOCKS, start, noise, 0)
   if x[1] ~= x[1] then
     errors.fail "the mean loss has no minimiser on the domain, so there is no excess to measure; bound the domain"
   end
-  return em.vstack { x, problem.domain:project(x - (own - start) / (BLOCKS - 1)) }, gap
+  return em.vstack { x, problem.domain:project(x - (own - centre) / (BLOCKS - 1)) }, gap
 end
 
+---@param safe em.Array a point where the loss is finite on every draw
 ---@return em.Reference
-function Evaluation:settle()
+function Evaluation:settle(safe)
   local reference = self.reference
   if reference and self.doubts ~= self.problem.doubts then
     local changes = self:means(reference.points:slice(1, 1)):col(1) - reference.means:col(1)
     reference = changes:norm(1) <= 1e-13 * reference.means:col(1):norm(1) and reference or nil
   end
   if not reference then
-    local points, gap = self:solve()
+    local points, gap = self:solve(safe)
     reference = { points = points, gap = gap, means = self:means(points) }
+    if em.isfinite(reference.means:col(1)):min() == 0 then
+      errors.fail "the loss is not finite on every draw at the problem's `solution`"
+    end
   end
   self.reference, self.doubts = reference, self.problem.doubts
   return reference
@@ -170,7 +184,8 @@ function Evaluation:against_reference(means)
   local reference = assert(self.reference)
   local whole, without = pooled(means)
   local least, least_without = pooled(reference.means)
-  local each = em.min(em.diag(least_without:transpose():slice(2)), least_without:col(1))
+  local own, common = em.diag(least_without:transpose():slice(2)), least_without:col(1)
+  local each = em.where(em.lt(own, common), own, common)
   local gains = reference.means:col(1):reshape(BLOCKS, 1) - means
   local beaten = em.gt(gains:mean(1), 20 * gains:std(1) / math.sqrt(BLOCKS) + 1e-9 * math.abs(least[1]))
   if self.problem.solution and beaten:mean() > 0.5 then
@@ -200,15 +215,20 @@ end
 ---@param eps number? the accuracy of interest
 ---@return em.Scores
 function Evaluation:score(points, eps)
-  if em.isfinite(points):min(2):max() == 0 then
-    return { excess = em.ones(#points) * math.huge, without = em.ones(BLOCKS, #points) * math.huge }
-  elseif self.problem.sides then
+  local answered = em.isfinite(points):min(2)
+  if self.problem.sides and answered:max() > 0 then
     return self:gaps(points)
   end
-  local reference = self:settle()
-  local means = self:means(points)
+  local means = answered:max() > 0 and self:means(points) or em.zeros(BLOCKS, #points) / 0
+  local risks = means:mean(1)
+  local finite = em.isfinite(risks)
+  local undefined = finite:sum() < answered:sum()
+  if finite:max() == 0 then
+    return { excess = tidied(risks), without = tidied(means), undefined = undefined }
+  end
+  local reference = self:settle(points[em.where(finite, risks, math.huge):argmin()]:copy())
   local scores = self:against_reference(means)
-  local level = eps or scores.excess:quantile(0.9)
+  local level = eps or scores.excess:take(finite:find()):quantile(0.9)
   local wanted = math.max(level / 100, 1e-12 * math.abs(reference.means:col(1):mean()))
   -- An excess that is all but zero cannot be asked of the solver, so with no eps a bound on the error will do.
   if reference.gap > wanted and wanted < (reference.asked or math.huge) then
@@ -220,6 +240,7 @@ function Evaluation:score(points, eps)
     errors.fail("the least risk is certified only to %.3g, and %.3g is needed; give the problem `risk` with "
       .. "`optimum`, or `solution`", reference.gap, wanted)
   end
+  scores.undefined = undefined
   return scores
 end
 
@@ -245,6 +266,22 @@ end
 function evaluation.deviations(without)
   local deviations = (without - without:mean()) * math.sqrt((BLOCKS - 1) / BLOCKS)
   return em.where(em.isfinite(deviations), deviations, 0)
+end
+
+---The minimiser fits its own sample too well, so the interval also reaches over the jackknife's bias.
+---@param point em.Array a matrix of one row
+---@param confidence number
+---@return number low
+---@return number high
+function Evaluation:interval(point, confidence)
+  local scores = self:score(point)
+  local excess, without = scores.excess[1], scores.without:col(1)
+  if excess == math.huge then
+    return excess, excess
+  end
+  local margin = evaluation.multiplier(confidence) * evaluation.deviations(without):norm()
+  local bias = math.max((BLOCKS - 1) * (without:mean() - excess), 0.0)
+  return math.max(excess - bias - margin, 0.0), excess + margin + (self.reference and self.reference.gap or 0)
 end
 
 return evaluation

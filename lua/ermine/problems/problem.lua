@@ -20,6 +20,7 @@ local types = require "ermine.types"
 ---@field erm_exponent number? that of the sample average, where the family knows it
 ---@field M2 number? M in the 2-norm
 ---@field p number? the norm of a product domain, if its parts share one
+---@field reach em.Set? where M is estimated if the domain is unbounded: the ball through the solution
 ---@field linear boolean? the loss is linear in x
 ---@field estimated_risk boolean? there is no formula, so that problems/evaluation.lua scores answers
 ---@field rows integer? the size of a finite population
@@ -248,12 +249,29 @@ schema.define {
   name = "problem:excess",
   self = Problem,
   summary = "The excess risk of a point; for a saddle, the duality gap. If the risk has no formula, it is "
-    .. "estimated on a fixed sample of 102400 draws.",
+    .. "estimated on a fixed sample of 102400 draws; see excess_interval.",
   formula = "F(x) - min F",
   args = { POINT },
   returns = "number",
   example = "print(em.problems.growth{d = 2, gamma = 3}:excess{0.3, 0.4})",
   run = excess,
+}
+
+schema.define {
+  name = "problem:excess_interval",
+  self = Problem,
+  summary = "A confidence interval for the excess of a point. Its ends are equal if the risk has a formula.",
+  args = { POINT, { "confidence", types.probability, "its level", default = 0.95 } },
+  returns = "low, high",
+  example = "print(em.problems.growth{d = 2}:excess_interval{0.3, 0.4})",
+  run = function(self, x, confidence)
+    self = problem.ready(self)
+    if self.hints.estimated_risk then
+      return standard_sample(self):interval(as_row(self, x), confidence)
+    end
+    local exact = core.excess(self.native, x)
+    return exact, exact
+  end,
 }
 
 schema.define {

@@ -138,6 +138,36 @@ local function versions(o)
   end
 end
 
+---Whether the loss and its gradient are finite at x on most draws; a loss that raises is left to the trials.
+---@param native table
+---@param x em.Array
+---@return boolean
+local function can_start(native, x)
+  local em, draws = schema.em, native.sampler.draws:slice(1, core.LANES)
+  local ran, values, slopes = pcall(core.evaluate_model, native.loss, em.zeros(#draws, #x) + x, draws, true)
+  return not ran or (em.isfinite(values) * em.isfinite(slopes):min(2)):mean() >= 0.5
+end
+
+---No method can leave a point where the loss is not finite, as log(x) is at the default start.
+---@param o table
+---@param native table
+---@param is_given boolean
+local function move_start(o, native, is_given)
+  if can_start(native, o.start) then
+    return
+  end
+  local ones = o.domain:project(schema.em.ones(o.d))
+  for _, x in ipairs { ones, (ones + o.start) / 2, o.domain:project(native.loss.points:mean(1)) } do
+    if can_start(native, x) then
+      if is_given then
+        errors.fail("the loss or its gradient is not finite at start = %s; move it, or leave it out", tostring(o.start))
+      end
+      o.start = x
+      return
+    end
+  end
+end
+
 ---@param o table
 ---@return em.Problem
 local function new(o)
@@ -147,6 +177,7 @@ local function new(o)
   if (o.domain.d or o.d) ~= o.d then
     errors.fail("d is %d, but the domain has dimension %d", o.d, o.domain.d)
   end
+  local has_start = o.start ~= nil
   o.start = problems.check_point(o, o.start or o.domain:project(schema.em.zeros(o.d)), "start"):copy()
   o.solution = o.solution and problems.check_point(o, o.solution, "solution"):copy()
   o.constants = schema.check_options(CONSTANTS, o.constants)
@@ -155,9 +186,14 @@ local function new(o)
     local defined = debug.getinfo(o.loss, "S")
     o.name = ("the problem of %s:%d"):format(defined.short_src:match "[^/]*$", defined.linedefined)
   end
+  local current = versions(o)
+  local first = current()
+  if not o.sides then
+    path.aside(function() move_start(o, first.native, has_start) end)
+  end
+  first.start = o.start
   local fields = shared_fields(o)
-  fields.current = versions(o)
-  fields.current()
+  fields.current = current
   return problems.new(fields)
 end
 

@@ -16,7 +16,8 @@ local study = require "ermine.studies.study"
 local function levels(batch)
   local plateau, rounding = 0, 0
   for _, problem in ipairs(batch.problems) do
-    plateau = math.max(plateau, scoring.excess_at_start(batch, problem))
+    local at_start = scoring.excess_at_start(batch, problem)
+    plateau = at_start < math.huge and math.max(plateau, at_start) or plateau
     if problem.solution and not problem.hints.estimated_risk then
       local function short_by(share)
         return math.abs(problem:excess(problem.solution * (1 - share)))

@@ -52,6 +52,9 @@ local function score(batch, column, n, eps)
     if column.answers[i] then
       local scores = evaluation.sample(problem, batch.seed, evaluation.size(n)):score(column.answers[i], eps)
       column.excess[i], column.without[i] = scores.excess, scores.without
+      if scores.undefined then
+        batch.note "At some answers the loss is NaN or infinite on a draw of the evaluation sample; those fail."
+      end
     end
   end
   batch:summarise(column)
