@@ -10,6 +10,8 @@ typedef struct {
     float seconds;
     int32_t failed;
 } header;
+_Static_assert(sizeof(header) == 24 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "journals must read the same on every machine");
 
 struct em_place {
     int64_t task;

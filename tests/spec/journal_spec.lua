@@ -205,13 +205,50 @@ describe("em.read.journal", function()
     assert.same({ 9, 11 }, { trials.n[11], trials.trial[11] })
   end)
 
-  it("reads a file of format 1, which a run can also continue", function()
-    local function fixture(name)
-      local file <close> = assert(io.open("tests/reference/journal/" .. name, "rb"))
-      return file:read "a"
+  it("names methods as the script does, and scores the trials of a problem with no formula for its risk", function()
+    local folder <close> = runs.folder { ["s.lua"] = [[
+      local function problem(risk)
+        return em.problem{d = 2, domain = em.ball{}, risk = risk, name = risk and 'known' or 'scored',
+          sample = function(rng) return rng:normal(2) + 0.3 end, loss = function(x, a) return ((x - a) ^ 2):sum() end}
+      end
+      local methods = {slow = em.online.sgd{step = 0.01}, fast = em.online.sgd{step = 0.1}}
+      local problems = {problem(), problem(function(x) return ((x - 0.3) ^ 2):sum() end)}
+      em.write.csv("curve.csv", em.learning_curve{problem = problems, methods = methods, n = {4, 9}, trials = 43}.table)
+      em.write.npy("trials.npy", em.trials{problem = problem(), method = methods.fast, n = 5, trials = 11})
+      em.sweep{grid = {call = {7}}, run = function() return 1 end}]] }
+    for _ = 1, 2 do
+      expect(folder, { "--journal=j", "--jobs=2", "s.lua" }, 0, "")
+      local seen, curve = finished(folder), em.read.csv(folder.path .. "/curve.csv")
+      assert.equal(2 * 2 * 2 * 43 + 11 + 1, #seen)
+      for i = 1, #curve do
+        local rows = seen:where(function(row) return row.method == curve.method[i] and row.n == curve.n[i] end)
+        local means = rows:group { by = "problem", mean = { "excess", "mean" } }.mean
+        support.near(curve.mean[i], means:max(), 1e-14)
+      end
+      local trials = em.read.journal(folder.path .. "/j", { call = seen.call[#seen - 1] })
+      support.near(em.read.npy(folder.path .. "/trials.npy"), trials.excess, 0)
+      assert.equal(7, seen.sweep_call[#seen])
     end
+  end)
+end)
+
+describe("a journal of format 1", function()
+  local function fixture(name)
+    local file <close> = assert(io.open("tests/reference/journal/" .. name, "rb"))
+    return file:read "a"
+  end
+
+  it("can be continued", function()
     local folder <close> = runs.folder { j = fixture "version1.journal", ["s.lua"] = fixture "version1.lua" }
     assert.same({ 1, 4, 9 }, finished(folder).square:totable())
     expect(folder, { "--journal=j", "s.lua" }, 0, "55")
+  end)
+
+  it("opens whole, with every kind of work and value, and is not changed by that", function()
+    local folder <close> = runs.folder { j = fixture "version1_all.journal" }
+    em.write.csv(folder.path .. "/rows.csv", finished(folder))
+    em.write.csv(folder.path .. "/known.csv", em.read.csv "tests/reference/journal/version1_all.csv")
+    assert.equal(folder:read "known.csv", folder:read "rows.csv")
+    assert.equal(fixture "version1_all.journal", folder:read "j")
   end)
 end)

@@ -46,48 +46,77 @@ function Rows:frame()
   return frame.adopt(self.names, columns)
 end
 
----How one task becomes rows, by the first entry of its call's layout.
----@type table<string, fun(rows: em.Rows, call: integer, task: integer, value: any, ...: any)>
+---A finished task, with what its call's sequel holds if there is one.
+---@class em.Task
+---@field call integer
+---@field index integer
+---@field value any
+---@field sequel any
+
+---How one task becomes rows, by the first entry of its call's layout. Users' journals hold these layouts
+---for good: one may gain entries at its end, which must then be optional, and none may change or go.
+---@type table<string, fun(rows: em.Rows, task: em.Task, ...: any)>
 local VIEWS = {}
 
-function VIEWS.sweep(rows, call, task, block, length, total, trials, axes)
-  local first, names = (task - 1) * length, keys(block)
+---The script's own name, unless that is taken.
+local function own(name)
+  return name == "call" and "sweep_call" or name
+end
+
+function VIEWS.sweep(rows, task, length, total, trials, axes)
+  local first, names = (task.index - 1) * length, keys(task.value)
   for row = first, math.min(first + length, total) - 1 do
-    rows:start(call)
+    rows:start(task.call)
     for _, axis in ipairs(axes) do
       local name, stride, labels = table.unpack(axis)
-      rows:set(name, labels[row // trials // stride % #labels + 1])
+      rows:set(own(name), labels[row // trials // stride % #labels + 1])
     end
     rows:set("trial", row % trials + 1)
     for _, name in ipairs(names) do
-      rows:set(name, block[name][row - first + 1])
+      rows:set(own(name), task.value[name][row - first + 1])
     end
   end
 end
 
-function VIEWS.trials(rows, call, task, block, lanes, problems, series)
-  local before = (task - 1) // #problems * lanes
-  for i, method_and_n in ipairs(series) do
-    for lane = 1, block.cols do
-      rows:start(call)
-      rows:set("problem", problems[(task - 1) % #problems + 1])
-      rows:set("method", method_and_n[1])
-      rows:set("n", method_and_n[2])
+---Where the risk has no formula a block holds answers, and the sequel their excess.
+function VIEWS.trials(rows, task, lanes, problems, series, answer_widths)
+  local problem, before = (task.index - 1) % #problems + 1, (task.index - 1) // #problems * lanes
+  local width, scores = answer_widths and answer_widths[problem], task.sequel and task.sequel[problem]
+  for i, entry in ipairs(series) do
+    local method, n, eps = table.unpack(entry)
+    local block = task.value[i]
+    for lane = 1, #block // (width or 1) do
+      rows:start(task.call)
+      rows:set("problem", problems[problem])
+      rows:set("method", method)
+      rows:set("n", n)
       rows:set("trial", before + lane)
-      rows:set("excess", block[i][lane])
+      rows:set("excess", not width and block[lane] or scores and scores[i][before + lane] or 0 / 0)
+      if eps then
+        rows:set("eps", eps)
+      end
     end
   end
 end
 
-local function plain_view(rows, call, task, value)
-  rows:start(call)
-  rows:set("task", task)
-  local cells = type(value) == "table" and value or { value = value }
-  for _, name in ipairs(keys(cells)) do
-    if type(name) == "string" and name ~= "" and type(cells[name]) ~= "table" and not core.array_kind(cells[name]) then
-      rows:set(name, cells[name])
+---Sums over some training samples, shown as means.
+function VIEWS.sums(rows, task)
+  rows:start(task.call)
+  rows:set("task", task.index)
+  for _, name in ipairs(keys(task.value)) do
+    local sum = task.value[name]
+    if type(sum) == "number" then
+      rows:set(name, name == "weight" and sum or sum / task.value.weight)
     end
   end
+end
+
+---@param file any
+---@param call integer?
+---@return any
+local function only_value(file, call)
+  local finished <close> = call and file:load(call)
+  return finished and #finished > 0 and finished:value(1) or nil
 end
 
 ---@param name string
@@ -105,13 +134,21 @@ local function read(name, o)
   if o.call and not calls[o.call] then
     errors.fail("call must be at most %d, the last that %s holds; got %d", #calls, name, o.call)
   end
-  local rows = setmetatable({ names = { "call" }, lists = { call = {} }, count = 0 }, Rows)
+  local rows, sequels = setmetatable({ names = { "call" }, lists = { call = {} }, count = 0 }, Rows), {}
+  for call, note in ipairs(calls) do
+    if note.layout and note.layout[1] == "sequel" then
+      sequels[note.layout[2]], note.layout = call, nil
+    end
+  end
   for call = o.call or 1, o.call or #calls do
-    local finished <close> = file:load(call)
-    local layout = calls[call].layout or {}
-    local view = VIEWS[layout[1]] or plain_view
-    for position = 1, #finished do
-      view(rows, call, finished:at(position), finished:value(position), table.unpack(layout, 2))
+    local layout = calls[call].layout
+    if layout then
+      local view = VIEWS[layout[1]] or errors.fail("call %d of %s needs a newer ermine", call, name)
+      local finished <close>, sequel = file:load(call), only_value(file, sequels[call])
+      for position = 1, #finished do
+        local task = { call = call, index = finished:at(position), value = finished:value(position), sequel = sequel }
+        view(rows, task, table.unpack(layout, 2))
+      end
     end
   end
   return rows:frame()

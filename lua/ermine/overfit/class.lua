@@ -122,6 +122,7 @@ function Class:survey(request, option)
         sums[name] = sums[name] and sums[name] + value or value
       end
     end,
+    layout = function() return { "sums" } end,
   }
   local means = {}
   for name, sum in pairs(sums) do

@@ -8,10 +8,11 @@ local state = require "ermine.runner.state"
 
 ---@class em.Map
 ---@field count integer
----@field label string? names the work in the progress line
+---@field label string? names the work in the progress line, and is part of its signature
 ---@field task fun(index: integer): any must be pure; returns numbers, text, booleans, arrays or plain tables
 ---@field collect fun(index: integer, value: any)? called in this process, in index order
----@field layout (fun(): any[])? what em.read.journal needs to make rows of the tasks; lists only, no keys
+---@field layout (fun(): any[])? what em.read.journal needs to make rows of the tasks; lists only, no keys.
+---Without it the tasks make no rows
 
 ---What a transport is given. It runs the tasks from some index on through `path.run`, passes each
 ---value to `collect` in order, and raises the error of the lowest index.
@@ -79,6 +80,18 @@ function runner.once(purpose, action, ...)
     return state.ranks:once(purpose, action, ...)
   end
   return action(...)
+end
+
+---A function that stores, for em.read.journal, what was later worked out from the last map's values.
+---@return fun(value: any)
+function runner.sequel()
+  local journal = not state.running and state.journal
+  local call = journal and journal.call
+  return function(value)
+    if journal then
+      journal:record({ "sequel", call }, value)
+    end
+  end
 end
 
 ---A copy of a task's value, as any transport would deliver it.

@@ -102,8 +102,8 @@ end
 ---@param cause string
 function Journal:refuse(cause)
   self.refusal = self.refusal
-    or ("cannot continue the journal %s: %s. It is untouched; undo the change, or name another journal"):format(
-      self.name, cause)
+    or ("cannot continue the journal %s: %s%s. It is untouched; undo the change, or name another journal"):format(
+      self.name, cause, self.other_build and "; it was begun by " .. self.notes.build or "")
   exit.with(2, self.refusal)
 end
 
@@ -119,9 +119,27 @@ function Journal:check(job)
   end
   local task = quickest and job.finished:at(quickest)
   if task and not same.results(job.finished:value(quickest), core.copy_result(path.run(job.key, task, job.task))) then
-    self:refuse(("task %d of call %d now gives another result, so it depends on something else that has changed%s")
-      :format(task, self.call, self.other_build and "; the journal is from " .. self.notes.build or ""))
+    self:refuse(("task %d of call %d now gives another result, so it depends on something else that has changed")
+      :format(task, self.call))
   end
+end
+
+---@param count integer of tasks
+---@param signature integer
+---@param layout any[]?
+---@return any finished the call's ledger, if an earlier run began it
+function Journal:next_call(count, signature, layout)
+  self.call = self.call + 1
+  local noted = self.notes.calls[self.call]
+  if self.refusal or noted and noted.signature ~= signature then
+    self:refuse(("call %d is not the work that was recorded, so the script depends on something else that has changed")
+      :format(self.call))
+  end
+  self.file:begin(self.call)
+  if noted then
+    return self.file:load(self.call)
+  end
+  self.file:add(0, NOTE, { call = self.call, count = count, signature = signature, layout = layout })
 end
 
 ---Starts the next call, and sets the job's `journal` and `finished`.
@@ -129,22 +147,20 @@ end
 ---@param layout any[]?
 ---@param study integer changes with each study
 function Journal:begin(job, layout, study)
-  self.call = self.call + 1
-  local noted = self.notes.calls[self.call]
-  if self.refusal or noted and noted.signature ~= job.signature then
-    self:refuse(("call %d is not the work that was recorded, so the script depends on something else that has changed")
-      :format(self.call))
-  end
-  self.file:begin(self.call)
-  job.journal = self.file
-  if not noted then
-    self.file:add(0, NOTE, { call = self.call, count = job.count, signature = job.signature, layout = layout })
-    return
-  end
-  job.finished = self.file:load(self.call)
-  if self.other_build or study ~= self.checked_study then
+  job.journal, job.finished = self.file, self:next_call(job.count, job.signature, layout)
+  if job.finished and (self.other_build or study ~= self.checked_study) then
     self.checked_study = study
     self:check(job)
+  end
+end
+
+---Stores a value that only em.read.journal needs, as a call of one task.
+---@param layout any[]
+---@param value any
+function Journal:record(layout, value)
+  local finished <close> = self:next_call(1, core.digest(layout), layout)
+  if not finished or #finished == 0 then
+    self.file:add(0, 1, value)
   end
 end
 

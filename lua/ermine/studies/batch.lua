@@ -25,6 +25,7 @@ local scoring = require "ermine.studies.scoring"
 
 ---@class em.Series
 ---@field method em.Method
+---@field name string? what the user calls it
 ---@field target em.Target
 ---@field columns em.Column[] by increasing n
 
@@ -81,9 +82,10 @@ end
 
 ---@param method em.Method
 ---@param eps number?
+---@param name string?
 ---@return em.Series
-function Batch:series(method, eps)
-  return { method = method, target = { eps = eps, note = self.note }, columns = {} }
+function Batch:series(method, eps, name)
+  return { method = method, name = name, target = { eps = eps, note = self.note }, columns = {} }
 end
 
 ---@param column em.Column
@@ -116,9 +118,10 @@ function Batch:run(wishes, trials)
   trials = trials or self.trials
   local requests, row = {}, 0
   for i, wish in ipairs(wishes) do
-    requests[i] = { method = wish.series.method, sizes = wish.sizes, target = wish.series.target }
+    local series = wish.series
+    requests[i] = { method = series.method, name = series.name, sizes = wish.sizes, target = series.target }
   end
-  local excess = measure(self.problems, requests, trials, self.seed)
+  local excess, scored = measure(self.problems, requests, trials, self.seed)
   for _, wish in ipairs(wishes) do
     local columns, place = wish.series.columns, 1
     for _, n in ipairs(wish.sizes) do
@@ -128,6 +131,9 @@ function Batch:run(wishes, trials)
         column.excess[i] = rows[row]
       end
       scoring.complete(self, wish.series, column)
+      for i, rows in ipairs(excess) do
+        rows[row] = column.excess[i]
+      end
       while columns[place] and columns[place].n < n do
         place = place + 1
       end
@@ -138,6 +144,7 @@ function Batch:run(wishes, trials)
       end
     end
   end
+  scored(excess)
 end
 
 ---The quantiles of complete columns under resampling of whole trials, which keeps their correlation.

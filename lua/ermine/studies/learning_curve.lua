@@ -100,7 +100,7 @@ schema.define {
       distinct[n] = true
     end
     for i, entry in ipairs(o.methods) do
-      wishes[i] = { series = batch:series(entry.method), sizes = keys(distinct) }
+      wishes[i] = { series = batch:series(entry.method, nil, entry.name), sizes = keys(distinct) }
     end
     batch:run(wishes)
 

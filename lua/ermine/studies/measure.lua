@@ -7,6 +7,7 @@ local schema = require "ermine.schema"
 
 ---@class em.Request
 ---@field method em.Method
+---@field name string? what the user calls it
 ---@field sizes integer[] increasing
 ---@field target em.Target
 
@@ -15,16 +16,18 @@ local schema = require "ermine.schema"
 ---@param requests em.Request[]
 ---@return any[]
 local function layout(problems, requests)
-  local names, series = {}, {}
+  local names, answer_widths, series = {}, {}, {}
   for i, problem in ipairs(problems) do
-    names[i] = problem.name
+    names[i], answer_widths[i] = problem.name, problem.hints.estimated_risk and problem.d or false
   end
   for _, request in ipairs(requests) do
+    local method = request.method
+    local eps = method.depends_on_eps and request.target.eps or false
     for _, n in ipairs(request.sizes) do
-      series[#series + 1] = { request.method.name, n }
+      series[#series + 1] = { request.name or method.label, n, eps, method.name }
     end
   end
-  return { "trials", core.LANES, names, series }
+  return { "trials", core.LANES, names, series, answer_widths }
 end
 
 ---Runs trials 1 to `trials` of every request, on shared draws.
@@ -34,6 +37,7 @@ end
 ---@param seed integer
 ---@return em.Array[][] excess for each problem, a vector for each size of each request; where the risk
 ---is estimated, it holds the answers instead, one after another
+---@return fun(excess: em.Array[][]) scored takes the same, once the answers are scored, for the journal
 return function(problems, requests, trials, seed)
   local learners, excess, widths, largest, all_scored = {}, {}, {}, 0, true
   for i, problem in ipairs(problems) do
@@ -68,7 +72,7 @@ return function(problems, requests, trials, seed)
       local i, first = locate(task)
       core.scatter(block, excess[i], (first - 1) * widths[i] + 1)
     end,
-    layout = all_scored and function() return layout(problems, requests) end or nil,
+    layout = function() return layout(problems, requests) end,
   }
-  return excess
+  return excess, all_scored and function() end or runner.sequel()
 end

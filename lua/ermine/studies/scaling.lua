@@ -73,7 +73,7 @@ local function measure_points(o, name, values, note, add)
     for i, value in ipairs(values) do
       local eps = name == "eps" and value or o.eps[1]
       if i == 1 or entry.method.depends_on_eps then
-        searches[#searches + 1] = { series = batch:series(entry.method, eps), targets = {} }
+        searches[#searches + 1] = { series = batch:series(entry.method, eps, entry.name), targets = {} }
       end
       local series = searches[#searches].series
       series.target.eps = math.min(series.target.eps, eps)

@@ -94,10 +94,12 @@ schema.define {
     for i, problem in ipairs(o.problem) do
       o.problem[i] = problems.ready(problem)
     end
-    for i, rows in ipairs(measure(o.problem, { request }, o.trials, o.seed)) do
-      local excess = o.problem[i].hints.estimated_risk and estimated_excess(o.problem[i], rows[1], o) or rows[1]
-      worst = (not worst or excess:sum() > worst:sum()) and excess or worst
+    local excess, scored = measure(o.problem, { request }, o.trials, o.seed)
+    for i, rows in ipairs(excess) do
+      rows[1] = o.problem[i].hints.estimated_risk and estimated_excess(o.problem[i], rows[1], o) or rows[1]
+      worst = (not worst or rows[1]:sum() > worst:sum()) and rows[1] or worst
     end
+    scored(excess)
     return worst
   end,
 }
