@@ -87,6 +87,17 @@ local function returned(...)
 end
 
 ---@param spec em.Spec
+---@return string
+local function expected(spec)
+  local names = {}
+  for i, field in ipairs(spec.args or {}) do
+    names[i] = field[1]
+  end
+  names[#names + 1] = spec.options and "one table of options, as in {name = value}"
+  return names[1] and table.concat(names, ", then ") or "no arguments"
+end
+
+---@param spec em.Spec
 ---@return function
 local function with_checks(spec)
   local args, first = spec.args or {}, spec.self and 1 or 0
@@ -98,7 +109,7 @@ local function with_checks(spec)
     end
     for extra = count + 1, select("#", ...) do
       if values[extra] ~= nil then
-        errors.fail("takes %d argument(s); got %d", count - first, extra - first)
+        errors.fail("takes %s; got %d arguments", expected(spec), select("#", ...) - first)
       end
     end
     for i, field in ipairs(args) do

@@ -33,12 +33,14 @@ print(study:summary())
 
 -- ## Where the dimension matters
 -- In Feldman's convex problem, a small sample has many minimisers, and some are bad. To
--- rule those out ERM needs N proportional to the dimension. SGD never moves far without
--- evidence, and a regulariser gives ERM the same caution.
-local three = { online = em.online.sgd(), offline = em.offline.erm(),
-  regularized = em.offline.regularized() }
+-- rule those out ERM needs one more sample for every 8 more dimensions. SGD never moves
+-- far without evidence, and a regulariser gives ERM the same caution.
 local function feldman(size) return em.problems.feldman { n = size // 8 } end
-local hard = em.scaling { problem = feldman, vary = { d = { 32, 48, 64, 80 } },
-  methods = three, eps = 0.125, max_n = 64 }
-hard:plot()
-print(hard:summary())
+local function needs(method, label)
+  local found = em.scaling { problem = feldman, vary = { d = { 16, 32, 48, 64, 80 } },
+    methods = { method }, eps = 0.125, max_n = 64 }.table
+  print(("%-12s N = %s"):format(label, found.n))
+  return { x = found.d, y = found.n, style = "linespoints", label = label }
+end
+em.plot { needs(em.offline.erm(), "offline"), needs(em.online.sgd(), "online"),
+  needs(em.offline.regularized(), "regularized"), xlabel = "d", ylabel = "sample size N" }

@@ -46,6 +46,27 @@ describe("a session", function()
   end)
 end)
 
+describe("a mistake at the prompt", function()
+  it("gets the name that was meant, or Lua's way to write it", function()
+    local cases = {
+      { "sqrt(2)", "did you mean 'em.sqrt'" }, { "wieghts:sum()", "did you mean 'weights'" },
+      { "weights:mena()", "did you mean 'mean'" }, { "em.ball{}:projct{1}", "did you mean 'project'" },
+      { "em.problems.grwth{}", "did you mean 'growth'" }, { "weights ** 2", "x ^ y" }, { "weights != 2", "~=" },
+      { "w = [1, 2]", "em.array{1, 2, 3}" }, { "em.ball(p = 1)", "options go in braces" },
+      { "em.trials(weights, 1, 2)", "takes one table of options, as in {name = value}; got 3 arguments" },
+      { "foo(1)", "(global 'foo')\n" }, { "#weights + nil", "a nil value\n" },
+    }
+    local lines = { "local weights = em.ones(2)" }
+    for i, case in ipairs(cases) do
+      lines[i + 1] = case[1]
+    end
+    local _, messages = piped(table.concat(lines, "\n"))
+    for i, case in ipairs(cases) do
+      assert.matches(case[2], messages:match("input " .. i + 1 .. ":1[^\n]*\n"), 1, true)
+    end
+  end)
+end)
+
 describe("completion", function()
   local scope = session.new()
   scope:set("em", em)

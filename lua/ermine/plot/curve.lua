@@ -165,9 +165,11 @@ local function interval_layer(drawn, y, color, device)
       return point[1], y:clamp(point[3]), y:clamp(point[4])
     end
   end)
-  if style == "points" or style == "bars" or device.is_text or #drawn.runs == 1 and #drawn.runs[1] == 1 then
+  if device.is_text then -- gnuplot's error bars would end in a letter there
+    return { rows = data, clause = "using 1:2:(0):($3-$2) with vectors nohead " .. color, depth = 2 }
+  elseif style == "points" or style == "bars" or #drawn.runs == 1 and #drawn.runs[1] == 1 then
     local clause = "using 1:2:2:3 with yerrorbars pt -1 lw 1.2 " .. (style == "bars" and 'lc "black"' or color)
-    return { rows = data, clause = clause, depth = device.is_text and 2 or 4 }
+    return { rows = data, clause = clause, depth = 4 }
   end
   return { rows = data, clause = "with filledcurves fs transparent solid 0.18 noborder " .. color, depth = 2 }
 end

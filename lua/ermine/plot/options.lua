@@ -152,6 +152,8 @@ local PANEL = optional {
   { "grid", types.boolean, "faint grid lines; on, except over heat maps" },
   { "legend", legend, "where the legend goes; by default the emptiest corner" },
   { "colormap", types.one_of("viridis", "gray", "diverging"), "viridis for heat maps and gray for images by default" },
+  { "x", SERIES[1][2], "with y, short for a first series {x = x, y = y}" },
+  { "y", values, "short for a first series {y = y}" },
   { "z", matrix, "short for a first series {z = z}" },
 }
 
@@ -177,7 +179,7 @@ table.move(PANEL, 1, #PANEL, #options.fields + 1, options.fields)
 function options.figure(given)
   local figure = { file = given.file, terminal = given.terminal, raw_tex = given.raw_tex }
   figure.panels, figure.title = given.panels or { given }, given.panels and given.title
-  if given.panels and (given[1] or given.z) then
+  if given.panels and (given[1] or given.x or given.y or given.z) then
     errors.fail "with panels, each series goes inside a panel"
   end
   for _, panel in ipairs(figure.panels) do
@@ -186,8 +188,8 @@ function options.figure(given)
         panel[field[1]] = given[field[1]]
       end
     end
-    if panel.z then
-      table.insert(panel, 1, { z = panel.z, style = "heatmap" })
+    if panel.x or panel.y or panel.z then
+      table.insert(panel, 1, (series_type.convert { x = panel.x, y = panel.y, z = panel.z }))
     elseif not panel[1] then
       errors.fail "there is nothing to draw; give a series, as in em.plot{{x = x, y = y}}"
     end

@@ -1,20 +1,20 @@
 -- Runs code from a session, and reports a failure with the lines that it came from.
+local hint = require "ermine.repl.hint"
 local protect = require "ermine.cli.protect"
 local terminal = require "ermine.terminal"
 
 ---@param session em.Session
 ---@param place string such as "input 3:2"
----@return string
-local function quote(session, place)
+---@return string?
+local function source_line(session, place)
   local name, wanted = place:match "^(.-):(%d+)"
   local number = 0
   for line in ((session.sources[name] or "") .. "\n"):gmatch "[ \t]*(.-)\n" do
     number = number + 1
     if number == tonumber(wanted) and line ~= "" then
-      return "\n    " .. line
+      return line
     end
   end
-  return ""
 end
 
 ---@param session em.Session
@@ -26,7 +26,9 @@ return function(session, action)
     message = message:gsub("^ermine/[%w_/]+%.lua:%d+: ", ""):gsub("[^\n]+", function(line)
       local caller = line:match "^  from (.*)"
       local style = not caller and status ~= 0 and "red" or nil
-      return terminal.paint(style, line, io.stderr) .. quote(session, caller or line)
+      local code = source_line(session, caller or line)
+      line = code and not caller and line .. hint(session, line, code) or line
+      return terminal.paint(style, line, io.stderr) .. (code and "\n    " .. code or "")
     end)
     io.stdout:flush()
     io.stderr:write(message, "\n")
