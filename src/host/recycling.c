@@ -1,5 +1,6 @@
-/* Lua frees small objects by the thousand, which overflows malloc's own cache. Beyond that cache
- * malloc pays for locking once a second thread exists, as it does with a journal or under MPI. */
+/* Lua frees small objects by the thousand, which overflows malloc's own cache; beyond that cache
+ * malloc is slower, and locks once a journal or MPI starts a thread. Keeping them in free lists
+ * does for a sweep of cheap rows what linking mimalloc does. Every block is still malloc's. */
 #include "host/recycling.h"
 
 #include <stdbool.h>

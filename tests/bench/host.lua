@@ -4,7 +4,7 @@ local support = require "support"
 return {
   {
     name = "start_up",
-    target = 10,
+    target = 5,
     inputs = { launches = 10, x = 6.25 },
     run = function(inputs)
       local answers = {}

@@ -1,10 +1,22 @@
--- What the journal and MPI cost, in wall time: these need an idle machine with two cores.
+-- What workers, the journal and MPI cost, in wall time: these need an idle machine with two cores.
 local core = require "ermine.core"
 local runs = require "runs"
 
 local STUDY = [[
 print(em.scaling{problem = em.problems.growth{d = 8, gamma = 3, s = 0.5}, eps = em.geomspace(2e-2, 2e-3, 6),
   methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = 4000})]]
+
+-- With no formula for the risk, so that scoring counts too.
+local OWN = [[
+local problem = em.problem{d = 5, domain = em.ball{radius = 2},
+  sample = function(rng) local a = rng:normal(5) return a, a[1] + rng:laplace() end,
+  loss = function(x, a, b) return em.abs(a:dot(x) - b) end}
+print(em.sample_size{problem = problem, method = em.offline.erm(), eps = 0.01})]]
+
+local SWEEP = [[
+print(#em.sweep{grid = {d = {5, 20, 80}}, trials = 200, run = function(point, rng)
+  return em.erm.solve{X = rng:normal(400, point.d), y = rng:rademacher(400), loss = "logistic", l2 = 0.01}.value
+end})]]
 
 local MILLION = [[
 local function peak() return io.open("/proc/self/status"):read("a"):match "VmHWM:%s*(%d+)" * 1024 end
@@ -52,6 +64,13 @@ local function journal_cost(name, script)
   end }
 end
 
+local function two_workers(name, script)
+  return { name = "two_workers_" .. name, unit = "times one worker", least = 1.7, figure = function()
+    local one, two = race({ "--jobs=1", "-e", script }, { "--jobs=2", "-e", script })
+    return one / two
+  end }
+end
+
 local function step_cost(name, unit, scale, repeats, step)
   return { name = name, unit = unit, figure = function()
     return scale * printed { "-e", STEP:format(repeats, step), ranks = 2 }
@@ -61,6 +80,9 @@ end
 return {
   journal_cost("journal_of_a_study", STUDY),
   journal_cost("journal_of_a_million_rows", MILLION),
+  two_workers("study", STUDY),
+  two_workers("own_problem", OWN),
+  two_workers("sweep", SWEEP),
   { name = "two_ranks", unit = "times one rank", least = 1.7, figure = function()
     local one, two = race({ "--jobs=1", "-e", STUDY, ranks = 1 }, { "-e", STUDY, ranks = 2 })
     return one / two
