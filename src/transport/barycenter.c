@@ -173,11 +173,9 @@ static em_status run_without_reg(em_bracket *b, em_barycenter_problem *problem)
     return EM_OK;
 }
 
-static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
+static em_status solve_surveyed(em_bracket *b, em_barycenter_problem *problem, em_cost cost)
 {
     em_context *ctx = b->monitor->ctx;
-    em_cost cost = problem->cost;
-    EM_TRY(em_cost_survey(ctx, &cost, 0));
     if (b->reg > 0 && b->reg < LEAST_REG * cost.range) /* as when all the other costs are equal */
         EM_TRY(em_cost_survey(ctx, &cost, b->reg));
     for (const em_scratch *mark = ctx->scratch; em_cost_forbids(&cost, b->reg);) {
@@ -192,6 +190,29 @@ static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
     EM_TRY(em_ground_of_matrix(ctx, &cost, b->count, &b->ground));
     return b->reg > 0 && b->reg < LEAST_REG * cost.range ? run_without_reg(b, problem)
                                                          : run_method(b, problem);
+}
+
+/* A large part common to all costs would take up the digits of the potentials, so it is set aside.
+ */
+static em_status solve_on_matrix(em_bracket *b, em_barycenter_problem *problem)
+{
+    em_monitor *monitor = b->monitor;
+    em_cost cost = problem->cost;
+    EM_TRY(em_cost_survey(monitor->ctx, &cost, 0));
+    if (fabs(cost.low) <= 8 * cost.range)
+        return solve_surveyed(b, problem, cost);
+    double *entries = EM_NEW(monitor->ctx, double, (cost.rows * cost.cols));
+    EM_TRY(monitor->ctx->status);
+    for (size_t k = 0; k < cost.rows * cost.cols; k++)
+        entries[k] = cost.entries[k] - cost.low;
+    double common = b->mass * cost.low;
+    cost.entries = entries, cost.low = 0;
+    EM_TRY(solve_surveyed(b, problem, cost));
+    monitor->value += common, monitor->lower += common, problem->plan_cost += common;
+    monitor->floor += 64 * DBL_EPSILON * fabs(common);
+    for (size_t k = 0; k < monitor->history.count; k++)
+        monitor->history.rows[k].value += common;
+    return EM_OK;
 }
 
 em_status em_barycenter_solve(em_monitor *monitor, em_barycenter_problem *problem)

@@ -151,6 +151,8 @@ describe("an entropic barycenter", function()
       case.reg = 10 ^ -(trial % 7)
       local result = barycenter(case)
       near(objective(case, result.x), result.value, 4e-8)
+      local raised = barycenter(with(case, { cost = case.cost + 1e5 }))
+      near({ result.value, result.cost }, { raised.value - 1e5, raised.cost - 1e5 }, 1e-6)
     end
   end)
 end)
