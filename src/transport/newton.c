@@ -6,12 +6,40 @@
 #include <math.h>
 #include <string.h>
 
+/* Below the diagonal, -op(W) op(W)' from the nonzero entries, which at a small reg are few. Gives
+ * up as soon as they prove so many that BLAS would be faster. */
+static bool sparse_gram(em_orientation op, size_t rows, size_t cols, const double *W, double *L)
+{
+    enum { MOST_ENTRIES = 1024, BLAS_SPEEDUP = 64 };
+    bool flipped = op == EM_TRANSPOSED;
+    size_t n = flipped ? cols : rows, inner = flipped ? rows : cols, stride = flipped ? 1 : cols;
+    size_t index[MOST_ENTRIES], work = 0;
+    double entry[MOST_ENTRIES];
+    for (size_t k = 0; k < inner && !em_stop_signal; k++) {
+        const double *line = W + k * (flipped ? cols : 1);
+        size_t count = 0;
+        for (size_t i = 0; i < n && count < MOST_ENTRIES; i++) {
+            index[count] = i, entry[count] = line[i * stride];
+            count += entry[count] != 0;
+        }
+        work += count * count;
+        if (count == MOST_ENTRIES || work > (k + 4) * n * n / BLAS_SPEEDUP)
+            return false;
+        if (k == 0)
+            em_fill(n * n, 0, L);
+        for (size_t a = 0; a < count; a++)
+            for (size_t b = 0; b < a; b++)
+                L[index[a] * n + index[b]] -= entry[a] * entry[b];
+    }
+    return true;
+}
+
 bool em_factor_laplacian(em_orientation op, size_t rows, size_t cols, const double *W,
                          double *ridge, double *L)
 {
     const double raised = 1 + 1e-14;
     size_t n = op == EM_TRANSPOSED ? cols : rows;
-    if (!em_gram_in_slabs(op, rows, cols, -1, W, L))
+    if (!sparse_gram(op, rows, cols, W, L) && !em_gram_in_slabs(op, rows, cols, -1, W, L))
         return false;
     for (size_t i = n; i-- > 0;) {
         double *row = L + i * n;

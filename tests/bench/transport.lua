@@ -5,12 +5,13 @@ local transport = em.transport
 local function clouds(n, extra)
   return function()
     local rng = em.rng(1000 + n)
-    local a, b, d = 0.5 + rng:uniform(n), 0.5 + rng:uniform(n), extra.d or 2
-    local cost = transport.cost { x = rng:uniform(n, d), y = rng:uniform(n, d) + (extra.shift or 0) }
+    local m = extra.cols or n
+    local a, b, d = 0.5 + rng:uniform(n), 0.5 + rng:uniform(m), extra.d or 2
+    local cost = transport.cost { x = rng:uniform(n, d), y = rng:uniform(m, d) + (extra.shift or 0) }
     if extra.uniform then
       a, b = em.ones(n), em.ones(n)
     end
-    local repeats = n <= 100 and 50 or 1
+    local repeats = m * n <= 400 and 2000 or m * n <= 1e4 and 50 or 1
     return { a = a / a:sum(), b = b / b:sum(), cost = cost / cost:max(), reg = extra.reg, repeats = repeats }
   end
 end
@@ -28,9 +29,11 @@ local function exact(name, n, target, extra)
   return { name = name, task = "exact", target = target, inputs = inputs, run = solve, tolerance = 1e-8 }
 end
 
-local function entropic(n, reg, target)
-  local name, inputs = ("sinkhorn_%d_reg_%g"):format(n, reg), clouds(n, { reg = reg })
-  return { name = name, task = "sinkhorn", target = target, inputs = inputs, run = solve, tolerance = 1e-5 }
+-- The task "accelerated" adds ott-jax to the peers, if it is installed.
+local function entropic(n, reg, target, task)
+  task = task or "sinkhorn"
+  local name, inputs = ("%s_%d_reg_%g"):format(task, n, reg), clouds(n, { reg = reg })
+  return { name = name, task = task, target = target, inputs = inputs, run = solve, tolerance = 1e-5 }
 end
 
 local function normalised(rows)
@@ -97,6 +100,15 @@ local function linear_programme(name, inputs)
 end
 
 return {
+  exact("exact_12", 12, 2),
+  exact("exact_17_by_9000", 17, 2, { cols = 9000 }),
+  exact("exact_7000_by_130", 7000, 2, { cols = 130 }),
+  exact("exact_370", 370, 2),
+  { name="tmp_wide", task="sinkhorn", inputs=clouds(30,{cols=20000,reg=1e-2}), run=solve, tolerance=1e-5 },
+  { name="tmp_tall", task="sinkhorn", inputs=clouds(30000,{cols=7,reg=1e-2}), run=solve, tolerance=1e-5 },
+  { name="tmp_big", task="sinkhorn", inputs=clouds(3000,{reg=0.3}), run=solve, tolerance=1e-5 },
+  blurred("bary_1d_many", function() return bumps(50, 700, 1e-2) end),
+  blurred("bary_1d_long", function() return bumps(2000, 2, 1e-2) end),
   exact("exact_100", 100, 2),
   exact("exact_1000", 1000, 2),
   exact("exact_1500", 1500, 3),
@@ -110,6 +122,8 @@ return {
   entropic(1000, 1e-3, 10),
   entropic(100, 5e-4, 20),
   entropic(1000, 5e-4, 20),
+  entropic(100, 1e-3, 2, "accelerated"),
+  entropic(700, 1e-3, 2, "accelerated"),
   blurred("bary_1d", function() return bumps(500, 10, 1e-3) end),
   blurred("bary_2d", images(64, 2e-3)),
   blurred("bary_2d_128", images(128, 2e-3)),

@@ -61,11 +61,11 @@ describe("em.transport.population", function()
 
   it("has the errors of an independent implementation's single runs", function()
     for _, row in ipairs {
-      { "mirror_descent", 1, 0.74, 0.22 }, { "mirror_descent", 10, 0.056, 0.011 },
-      { "kernel", 1, 1.56, 0.58 }, { "kernel", 10, 0.21, 0.057 },
+      { "mirror_descent", 1, 0.74, 0.22, 0.091 }, { "mirror_descent", 10, 0.056, 0.011, 0.0047 },
+      { "kernel", 1, 1.56, 0.58, 0.26 }, { "kernel", 10, 0.21, 0.057, 0.027 },
     } do
-      for k, n in ipairs { 100, 1000 } do
-        near(row[2 + k], mean_error(streamed(row[1], row[2]), n, 4), 0.3 * row[2 + k], row[1])
+      for k, n in ipairs { 100, 1000, 4000 } do
+        near(row[2 + k], mean_error(streamed(row[1], row[2]), n, math.ceil(400 / n)), 0.3 * row[2 + k], row[1])
       end
     end
   end)

@@ -1,3 +1,4 @@
+import importlib.util
 import warnings
 
 import numpy as np
@@ -19,9 +20,36 @@ def exact(a, b, cost, repeats):
 
 
 @engine("sinkhorn", "POT")
+@engine("accelerated", "POT")
 def sinkhorn(a, b, cost, reg, repeats):
     threshold = 1e-9 / np.sqrt(len(b))  # POT measures the marginals' error in the 2-norm
     return repeated(lambda: ot.sinkhorn(a, b, cost, reg, numItermax=10**6, stopThr=threshold), repeats, cost)
+
+
+def accelerated(choose):
+    """ott-jax is optional. Its default ridge for Anderson costs it ten times the sweeps."""
+
+    def prepare(a, b, cost, reg, repeats):
+        if not importlib.util.find_spec("ott"):
+            return None
+        import jax
+        from ott.geometry.geometry import Geometry
+        from ott.solvers.linear import acceleration, solve
+
+        jax.config.update("jax_enable_x64", True)
+        options = dict(lse_mode=False, threshold=1e-9, max_iterations=3000, **choose(acceleration))
+        plan = jax.jit(lambda cost, a, b: solve(Geometry(cost, epsilon=reg), a, b, **options).matrix)
+        given = jax.device_put((cost, a, b))
+        plan(*given).block_until_ready()
+        return repeated(lambda: plan(*given).block_until_ready(), repeats, cost)
+
+    return prepare
+
+
+engine("accelerated", "ott-jax Anderson")(
+    accelerated(lambda kinds: {"anderson": kinds.AndersonAcceleration(memory=10, ridge_identity=1e-12)})
+)
+engine("accelerated", "ott-jax momentum")(accelerated(lambda kinds: {"momentum": kinds.Momentum(start=50)}))
 
 
 def at_loosest_threshold(solve):
