@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SAMPLE_FROM = 200, SAMPLE_RATIO = 4, SMOOTH_FROM = 32 };
+enum { SAMPLE_FROM = 200, SAMPLE_RATIO = 4, SMOOTH_FROM = 1024 };
 
 /* Beyond this many entries a sweep runs from main memory, and costs more than it saves. */
 enum { SMOOTH_UP_TO = 3000000 };
@@ -101,8 +101,10 @@ em_status em_guess_potentials(em_context *ctx, const em_transport *problem, doub
             adopt(problem, &other);
     }
     *reach = typical_reach(problem);
+    if (cols > EM_PRICING_CLASSES * rows) /* a row is tight in every class, which tells nothing */
+        *reach = fmax(*reach, cost->span / (double)(8 * rows));
     other.reg = *reach / 5;
-    if (shorter >= SMOOTH_FROM && rows * cols <= SMOOTH_UP_TO && other.reg > 1e-9 * cost->span) {
+    if (rows * cols >= SMOOTH_FROM && rows * cols <= SMOOTH_UP_TO && other.reg > 1e-9 * cost->span) {
         adopt(&other, problem);
         EM_TRY(em_smooth_potentials(ctx, &other));
         tighten(&other);

@@ -65,11 +65,11 @@ local function rings(side, count)
   return normalised(rows), { z, z }
 end
 
-local function blurred(name, inputs)
+local function blurred(name, inputs, target)
   return {
     name = name,
     task = name:match "^bary_%dd",
-    target = 10,
+    target = target or 10,
     inputs = inputs,
     run = function(given)
       return transport.barycenter { measures = given.measures, cost = given.cost, grid = given.grid, reg = given.reg }.x
@@ -104,11 +104,6 @@ return {
   exact("exact_17_by_9000", 17, 2, { cols = 9000 }),
   exact("exact_7000_by_130", 7000, 2, { cols = 130 }),
   exact("exact_370", 370, 2),
-  { name="tmp_wide", task="sinkhorn", inputs=clouds(30,{cols=20000,reg=1e-2}), run=solve, tolerance=1e-5 },
-  { name="tmp_tall", task="sinkhorn", inputs=clouds(30000,{cols=7,reg=1e-2}), run=solve, tolerance=1e-5 },
-  { name="tmp_big", task="sinkhorn", inputs=clouds(3000,{reg=0.3}), run=solve, tolerance=1e-5 },
-  blurred("bary_1d_many", function() return bumps(50, 700, 1e-2) end),
-  blurred("bary_1d_long", function() return bumps(2000, 2, 1e-2) end),
   exact("exact_100", 100, 2),
   exact("exact_1000", 1000, 2),
   exact("exact_1500", 1500, 3),
@@ -125,6 +120,8 @@ return {
   entropic(100, 1e-3, 2, "accelerated"),
   entropic(700, 1e-3, 2, "accelerated"),
   blurred("bary_1d", function() return bumps(500, 10, 1e-3) end),
+  blurred("bary_1d_many", function() return bumps(50, 700, 1e-2) end, 2),
+  blurred("bary_1d_long", function() return bumps(2000, 2, 1e-2) end, 2),
   blurred("bary_2d", images(64, 2e-3)),
   blurred("bary_2d_128", images(128, 2e-3)),
   linear_programme("bary_lp", function() return bumps(60, 10) end),
