@@ -36,7 +36,7 @@ static bool factor(void *data)
         em_transport_kernels()->divide(rows * at->cols, s->lp.primal + at->offset,
                                        s->lp.dual + at->offset, at->W);
         em_plan_marginals(rows, at->cols, at->W, ridge, at->root);
-        em_scale(rows, 1e-14, ridge, ridge);
+        em_scale(rows, 1e-18, ridge, ridge); /* more would leave the marginals in error */
         for (size_t j = 0; j < at->cols; j++)
             inverse_root[j] = 1 / (at->root[j] = sqrt(at->root[j]));
         for (size_t i = 0; i < rows; i++)

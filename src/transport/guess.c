@@ -104,7 +104,8 @@ em_status em_guess_potentials(em_context *ctx, const em_transport *problem, doub
     if (cols > EM_PRICING_CLASSES * rows) /* a row is tight in every class, which tells nothing */
         *reach = fmax(*reach, cost->span / (double)(8 * rows));
     other.reg = *reach / 5;
-    if (rows * cols >= SMOOTH_FROM && rows * cols <= SMOOTH_UP_TO && other.reg > 1e-9 * cost->span) {
+    if (rows * cols >= SMOOTH_FROM && rows * cols <= SMOOTH_UP_TO &&
+        other.reg > 1e-9 * cost->span) {
         adopt(&other, problem);
         EM_TRY(em_smooth_potentials(ctx, &other));
         tighten(&other);
