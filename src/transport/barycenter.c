@@ -133,11 +133,11 @@ static em_status avoid_forbidden(em_bracket *b, em_barycenter_problem *problem, 
     double *best = EM_NEW(monitor->ctx, double, b->rows);
     EM_TRY(em_limits_start(monitor->ctx, cost, &limits));
     bool promising = true;
-    double price = FIRST_PRICE, tol = monitor->rule.tol, least = INFINITY, plan_cost = 0;
+    double tol = monitor->rule.tol, least = INFINITY, plan_cost = 0;
     double ceiling = em_value_at_mass(cost->low + 2 * cost->range, b->mass, b->reg);
-    for (int k = 0; k < MAX_PRICES && promising; k++, price *= PRICE_RATIO) {
+    for (int k = 0; k < MAX_PRICES && promising; k++) {
         monitor->rule.tol = tol / (2 + k);
-        EM_TRY(run_at_price(b, problem, cost, price));
+        EM_TRY(run_at_price(b, problem, cost, FIRST_PRICE * pow(PRICE_RATIO, k)));
         bool met = false;
         if (monitor->lower <= ceiling)
             EM_TRY(em_limits_enforce(&limits, b->count, b->q, b->x, &met));
