@@ -10,6 +10,17 @@ bool em_stage_step(const em_stage *stage, double entries)
     return em_monitor_step(stage->whole->bracket.monitor, em_game_passes(stage->whole, entries));
 }
 
+em_monitor em_stage_monitor(const em_stage *stage)
+{
+    return em_monitor_inner(stage->whole->bracket.monitor, stage->gap, stage->max_passes);
+}
+
+bool em_stage_pass(const em_stage *stage, em_monitor *progress)
+{
+    return em_stage_step(stage, 2 * (double)em_matrix_entries(stage->game->rows)) ||
+           em_monitor_follow(progress, stage->game->bracket.monitor, 1);
+}
+
 /* Each method is slow in its own way, so they take turns for as long as the gap narrows. */
 static em_status take_turns(em_game *game)
 {

@@ -18,6 +18,9 @@ typedef struct {
 /* Restarted PDHG from the pair z, which becomes the last one. */
 em_status em_game_pdhg(const em_stage *stage, double *z);
 
+/* The same for a sparse game on two simplices. */
+em_status em_game_balanced_pdhg(const em_stage *stage, double *z);
+
 /* The simplex method on a dense tableau, for two simplices. It offers its last pair and writes it
  * to z. `nudge` is the size of a perturbation that breaks ties. */
 em_status em_game_tableau(const em_stage *stage, double nudge, double *z);
@@ -28,5 +31,10 @@ em_status em_game_interior(const em_stage *stage);
 /* Counts an iteration that read this many entries, and says whether the whole game wants to stop.
  */
 bool em_stage_step(const em_stage *stage, double entries);
+
+/* A monitor with the stage's limits. em_stage_pass counts a pass in it too, and says whether either
+ * wants to stop. */
+em_monitor em_stage_monitor(const em_stage *stage);
+bool em_stage_pass(const em_stage *stage, em_monitor *progress);
 
 #endif

@@ -76,8 +76,7 @@ static bool stop(void *data, const double *x, const double *y, const double *Kx,
         em_game_products_to_field(game, game->field);
         em_game_offer(game, x, game->field);
     }
-    return em_stage_step(run->stage, 2 * (double)em_matrix_entries(A)) ||
-           em_monitor_follow(&run->progress, game->bracket.monitor, 1);
+    return em_stage_pass(run->stage, &run->progress);
 }
 
 em_status em_game_pdhg(const em_stage *stage, double *z)
@@ -85,9 +84,9 @@ em_status em_game_pdhg(const em_stage *stage, double *z)
     em_game *game = stage->game;
     const em_matrix *A = &game->rows[EM_X];
     em_context *ctx = game->bracket.monitor->ctx;
-    pdhg_run run = {
-        stage, game,
-        .progress = em_monitor_inner(stage->whole->bracket.monitor, stage->gap, stage->max_passes)};
+    if (A->start && em_game_is_on_simplices(game))
+        return em_game_balanced_pdhg(stage, z);
+    pdhg_run run = {stage, game, .progress = em_stage_monitor(stage)};
     EM_EACH_SIDE (side)
         run.work[side] = EM_NEW(ctx, double, em_set_work_size(game->bracket.sets[side], 1));
     EM_TRY(ctx->status);

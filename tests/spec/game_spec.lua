@@ -134,6 +134,15 @@ describe("em.game.solve", function()
     assert_solved(em.sparse { i = rng:integer(1, n, 12 * n), j = rng:integer(1, n, 12 * n), v = rng:normal(12 * n) })
   end)
 
+  it("needs no dense factor for a badly scaled sparse game", support.at_every_level(function()
+    local n = 7001
+    local all, stakes = em.linspace(1, n, n), em.geomspace(1, 1e-4, n)
+    all = em.floor(all + 0.5)
+    local result = em.game.solve { A = em.sparse { i = all, j = all, v = stakes }, max_passes = 1000 }
+    assert.is_true(result.converged)
+    support.near(1 / (1 / stakes):sum(), result.value, result.gap)
+  end))
+
   it("is not moved by units or by a shift", function()
     local A = em.array { { 3, -1 }, { -2, 4 } }
     for _, change in ipairs { { 1e300, 0 }, { 4e307, 0 }, { 1e-300, 0 }, { 1, 1e15 }, { 2 ^ -20, -1e9 } } do
