@@ -107,7 +107,8 @@ static em_status run_stages(const em_saddle *saddle, const em_block blocks[2], c
     options.gives_way = true;
     options.start = middle;
     /* First-order steps have the first try, at a share of the interior point's cost. */
-    options.max_passes = 8 * (double)em_saddle_interior_size(saddle);
+    double size = (double)em_saddle_interior_size(saddle);
+    options.max_passes = size * ((saddle->is_linear[EM_Y] ? 1 : 8) + size / 60);
     if (options.max_passes > 0) {
         EM_TRY(em_saddle_mirror_prox(saddle, euclidean, options));
         EM_TRY(em_saddle_interior(saddle));

@@ -17,6 +17,8 @@ typedef struct {
     em_monitor progress;
     int64_t started; /* the iteration of the last restart */
     double start_gap, *start;
+    em_block blocks[2];
+    double *last_z, *last_field; /* of the step before */
 } prox_run;
 
 static bool field(void *data, const double *z, double *G)
@@ -29,6 +31,37 @@ static bool field(void *data, const double *z, double *G)
            em_first_nonfinite(bracket->size, G, false) == bracket->size;
 }
 
+/* How far a side has moved for each unit of change in its field. Only the part of that change along
+ * the face it moved on counts. */
+static double softness(const prox_run *run, em_side side, const double *u, const double *G)
+{
+    const em_set *set = run->saddle->bracket->sets[side];
+    size_t at = run->saddle->bracket->at[side];
+    double count = 0, sum = 0, squares = 0;
+    for (size_t i = at; i < at + set->d; i++) {
+        double change = u[i] == run->last_z[i] ? 0 : G[i] - run->last_field[i];
+        count += u[i] != run->last_z[i];
+        sum += change;
+        squares += change * change;
+    }
+    squares -= set->kind == EM_SIMPLEX ? sum * sum / count : 0;
+    return sqrt(em_squared_distance(set->d, u + at, run->last_z + at) / squares);
+}
+
+/* One side is often far more curved than the other, so the ratio of their steps moves towards that
+ * of their softness. */
+static void rebalance(prox_run *run, const double *u, const double *G)
+{
+    em_block *blocks = run->blocks;
+    double ratio = softness(run, EM_X, u, G) / blocks[EM_X].share /
+                   (softness(run, EM_Y, u, G) / blocks[EM_Y].share);
+    if (run->started > 0 && isnormal(ratio) && fabs(log2(ratio)) > 3) {
+        double change = pow(fmin(fmax(ratio, 1e-4), 1e4), 0.25);
+        blocks[EM_X].share *= change;
+        blocks[EM_Y].share /= change;
+    }
+}
+
 static void examine_last_point(prox_run *run, const double *u, const double *G, double mean_gap)
 {
     em_bracket *bracket = run->saddle->bracket;
@@ -37,12 +70,15 @@ static void examine_last_point(prox_run *run, const double *u, const double *G, 
     double last_gap = em_bracket_offer(bracket, u, level, G), gap = fmin(last_gap, mean_gap);
     int64_t total = bracket->monitor->iterations;
     run->wants_restart = run->options.start &&
-                         (gap <= 0.2 * run->start_gap || total - run->started >= total / 2 + 20);
-    if (!run->wants_restart)
-        return;
-    memcpy(run->start, mean_gap < last_gap ? run->mean.z : u, bracket->size * sizeof *u);
-    run->start_gap = gap;
-    run->started = total;
+                         (gap <= 0.2 * run->start_gap || total - run->started >= total / 2 + 4);
+    if (run->wants_restart) {
+        memcpy(run->start, mean_gap < last_gap ? run->mean.z : u, bracket->size * sizeof *u);
+        rebalance(run, u, G);
+        run->start_gap = gap;
+        run->started = total;
+    }
+    memcpy(run->last_z, u, bracket->size * sizeof *u);
+    memcpy(run->last_field, G, bracket->size * sizeof *G);
 }
 
 static bool stop(void *data, const double *u, const double *G, double step)
@@ -69,12 +105,15 @@ em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2
     const em_bracket *bracket = saddle->bracket;
     em_context *ctx = bracket->monitor->ctx;
     prox_run run = {.saddle = saddle,
-                    .method = {2, blocks, &run, field, stop, options.step,
+                    .method = {2, run.blocks, &run, field, stop, options.step,
                                options.adaptive ? 0x1p40 * options.step : 0, 0},
                     .options = options,
                     .progress = em_monitor_inner(bracket->monitor, 0, options.max_passes),
                     .start_gap = INFINITY,
-                    .start = EM_NEW(ctx, double, bracket->size)};
+                    .start = EM_NEW(ctx, double, bracket->size),
+                    .blocks = {blocks[EM_X], blocks[EM_Y]},
+                    .last_z = EM_NEW(ctx, double, bracket->size),
+                    .last_field = EM_NEW(ctx, double, bracket->size)};
     double *z = EM_NEW(ctx, double, bracket->size);
     EM_TRY(em_tangents_start(bracket, &run.mean));
     EM_EACH_SIDE (side)

@@ -16,6 +16,16 @@ local ABOUT = {
   default_tol = shared.default_tol,
 }
 
+---Whether the function itself gives what its tape does at the answer, which is where it matters.
+---@param model em.Model
+---@param result table
+---@return boolean
+local function tape_holds(model, result)
+  local answer = em.vstack { em.concat { result.x, result.y } }
+  local plain = core.evaluate_model(setmetatable({ tape = false }, { __index = model }), answer)[1]
+  return math.abs(plain - core.evaluate_model(model, answer)[1]) <= result.gap + 1e-9 * math.abs(plain)
+end
+
 ---@param o table
 ---@param domain em.Set
 ---@param request table the function, as `trace.model` takes it
@@ -25,8 +35,14 @@ local function solve(o, domain, request, linear_in_y)
   shared.choose_tol(o)
   request.name, request.sizes, request.domain = "f", domain.sizes, domain
   request.start = domain:project(em.zeros(domain.d))
+  request.probes = not request.gradient and core.LANES or nil
   local model = trace.model(request)
   local result = core.saddle_solve(o, model, domain, linear_in_y)
+  if model.tape and not tape_holds(model, result) then
+    model.tape = nil
+    model.note = trace.slow_note("f", request.origin or request.run, "gives other results than its tape")
+    result = core.saddle_solve(o, model, domain, linear_in_y)
+  end
   result.note = model.note
   return solver.result(shared.class, result)
 end

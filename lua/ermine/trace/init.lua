@@ -28,6 +28,7 @@ local trace = {}
 ---@field start em.Array a point of it
 ---@field sampler em.Sampler? from ermine.trace.sampler
 ---@field previous em.Model? an earlier result, which saves the checks if nothing has changed
+---@field probes integer? how many points to try, for a caller that checks its answer against `run`
 ---@field origin function? the user's function, if `run` wraps it
 
 ---@param action function
@@ -119,7 +120,7 @@ function trace.model(request)
     return previous
   end
 
-  local count = probe.count(#request.start + (draws and draws.cols or 0))
+  local count = request.probes or probe.count(#request.start + (draws and draws.cols or 0))
   count = draws and math.min(count, #draws) or count
   local points = previous and previous.points and #previous.points == count and previous.points
     or probe.points(request.domain, request.start, count)
