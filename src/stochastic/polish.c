@@ -22,6 +22,7 @@ typedef struct {
     size_t iterations, max_iterations, patience;
     double record; /* the cost after its last clear fall */
     size_t record_at;
+    bool rough;
 } landscape;
 
 static void place(landscape *self, const double *variables)
@@ -81,7 +82,7 @@ static bool has_settled(void *data, const double *variables, double cost, const 
     double steepness = em_dot(size, gradient, gradient);
     if (!(steepness > 1e-11 && steepness < INFINITY) || self->iterations == self->max_iterations)
         return true;
-    if (cost < self->record - 1e-6) {
+    if (cost < self->record - (self->rough ? 1e-2 : 1e-6)) {
         self->record = cost;
         self->record_at = self->iterations;
     }
@@ -106,7 +107,7 @@ static em_status polish(em_context *ctx, landscape *self, double *points)
     }
     bool dense = size <= DENSE_LIMIT, costly = self->ratio->kind == EM_SPREAD;
     self->max_iterations = costly ? 30 : dense ? 200 + 30 * size : 3000;
-    self->patience = dense ? 20 + size / 2 : 20;
+    self->patience = dense ? 20 + size / (self->rough ? 16 : 2) : 20;
     em_smooth problem = {.d = size, .data = self, .evaluate = evaluate, .stop = has_settled};
     EM_TRY((dense ? em_bfgs : em_lbfgs)(ctx, &problem, variables));
     place(self, variables);
@@ -114,7 +115,8 @@ static em_status polish(em_context *ctx, landscape *self, double *points)
     return EM_OK;
 }
 
-em_status em_polish(const em_ratio *ratio, const em_set *region, double reach, double *points)
+em_status em_polish(const em_ratio *ratio, const em_set *region, double reach, bool rough,
+                    double *points)
 {
     em_context *ctx = ratio->subject->problem->ctx;
     landscape self = {.ratio = ratio,
@@ -122,6 +124,7 @@ em_status em_polish(const em_ratio *ratio, const em_set *region, double reach, d
                       .d = region->d,
                       .count = 1 + em_ratio_is_of_pair(ratio),
                       .scales = {reach},
+                      .rough = rough,
                       .record = INFINITY};
     const em_scratch *mark = ctx->scratch;
     em_status status = polish(ctx, &self, points);

@@ -185,7 +185,7 @@ static em_status probe(hunt *self, em_witness *witness)
 }
 
 /* Optimises the trial, and makes it the witness if it is the best so far. */
-static em_status polish_trial(hunt *self, candidate *found)
+static em_status polish_trial(hunt *self, bool rough, candidate *found)
 {
     const em_ratio *ratio = self->ratio;
     read_at(self, &self->trial);
@@ -196,7 +196,7 @@ static em_status polish_trial(hunt *self, candidate *found)
         ratio->nearest(ratio->user, self->trial.points, ratio->work);
         reach = sqrt(em_squared_distance(self->d, self->trial.points, ratio->work));
     }
-    EM_TRY(em_polish(ratio, self->search.region, reach, self->trial.points));
+    EM_TRY(em_polish(ratio, self->search.region, reach, rough, self->trial.points));
     if (ratio->kind == EM_GROWTH && ratio->near < ratio->far)
         pull_in(self, self->trial.points);
     read_at(self, &self->trial);
@@ -220,7 +220,7 @@ static em_status change_draw(hunt *self, candidate *found)
         }
     }
     self->trial.draw = worst;
-    return worst == found->draw ? self->ctx->status : polish_trial(self, found);
+    return worst == found->draw ? self->ctx->status : polish_trial(self, false, found);
 }
 
 /* Ten times the median change of the ratio under shifts so small that only rounding can tell. They
@@ -310,13 +310,17 @@ em_status em_search_ratio(em_ratio *ratio, const em_search *search, em_witness *
     EM_TRY(probe(&self, witness));
     for (size_t k = 0; k < search->starts && self.best[k].reading.cost < INFINITY; k++) {
         copy(&self, self.best + k, &self.trial);
-        EM_TRY(polish_trial(&self, &found));
+        EM_TRY(polish_trial(&self, true, &found));
     }
     for (size_t k = 0; k < search->hint_count; k++) {
         memcpy(self.trial.points, search->hints + k * d, d * sizeof(double));
         if (ratio->kind == EM_GROWTH)
             pull_in(&self, self.trial.points);
-        EM_TRY(polish_trial(&self, &found));
+        EM_TRY(polish_trial(&self, true, &found));
+    }
+    if (found.reading.cost < INFINITY) { /* most of the work is in the last digits */
+        copy(&self, &found, &self.trial);
+        EM_TRY(polish_trial(&self, false, &found));
     }
     witness->reading = found.reading;
     if (found.reading.cost == INFINITY)
