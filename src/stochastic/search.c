@@ -205,6 +205,22 @@ static em_status polish_trial(hunt *self, bool rough, candidate *found)
     return self->ctx->status;
 }
 
+/* Most of the work is in the last digits, so only the best start gets them. A curvature far below
+ * the typical one becomes the unit meanwhile, or its own digits would not count. */
+static em_status polish_winner(hunt *self, candidate *found)
+{
+    em_ratio *ratio = self->ratio;
+    double unit = ratio->unit;
+    if (ratio->kind == EM_CURVATURE)
+        ratio->unit = fmin(unit, fmax(fabs(found->reading.ratio), 1e-6 * unit));
+    read_at(self, found);
+    copy(self, found, &self->trial);
+    EM_TRY(polish_trial(self, false, found));
+    ratio->unit = unit;
+    read_at(self, found);
+    return self->ctx->status;
+}
+
 /* Tries every draw at the witness's points, and optimises again for the worst of them. */
 static em_status change_draw(hunt *self, candidate *found)
 {
@@ -318,10 +334,8 @@ em_status em_search_ratio(em_ratio *ratio, const em_search *search, em_witness *
             pull_in(&self, self.trial.points);
         EM_TRY(polish_trial(&self, true, &found));
     }
-    if (found.reading.cost < INFINITY) { /* most of the work is in the last digits */
-        copy(&self, &found, &self.trial);
-        EM_TRY(polish_trial(&self, false, &found));
-    }
+    if (found.reading.cost < INFINITY)
+        EM_TRY(polish_winner(&self, &found));
     witness->reading = found.reading;
     if (found.reading.cost == INFINITY)
         return EM_OK;
