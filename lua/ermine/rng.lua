@@ -1,5 +1,6 @@
 -- em.rng: seeded random numbers.
 local core = require "ermine.core"
+local errors = require "ermine.errors"
 local runner = require "ermine.runner"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
@@ -13,7 +14,8 @@ end
 
 schema.define {
   name = "em.rng",
-  summary = "A random number generator. The same seed gives the same numbers.",
+  summary = "A random number generator. The same seed gives the same numbers. help 'generator' lists its "
+    .. "distributions.",
   args = { { "seed", types.integer, "by default a new one, derived from --seed", optional = true } },
   returns = "a generator",
   example = "print(em.rng(1):normal(3))",
@@ -48,6 +50,8 @@ distribution("exponential", "Exponential draws with mean 1.", "3")
 distribution("laplace", "Laplace draws with scale 1.", "3")
 distribution("student", "Student's t draws.", "3, 5", { "df", types.positive, "degrees of freedom, at least 0.2" })
 distribution("bernoulli", "Draws that are 1 or 0.", "0.3, 5", { "p", types.nonnegative, "the probability of 1" })
+distribution("poisson", "Poisson counts; for an array of means, one for each.", "2.5, 5",
+  { "mean", types.either(types.nonnegative, types.array), "at most 1e6" })
 distribution("integer", "Whole numbers, uniform from lo to hi.", "1, 6, 5",
   { "lo", types.integer, "the least value" }, { "hi", types.integer, "the greatest value" })
 
@@ -71,6 +75,22 @@ schema.define {
   run = function(self, d)
     local direction = self:normal(d)
     return direction / direction:norm(2)
+  end,
+}
+
+schema.define {
+  name = "rng:choice",
+  self = Rng,
+  summary = "A whole number from 1 to #weights, with chances in proportion to the weights.",
+  args = { { "weights", types.vector, "none negative, and not all 0" } },
+  returns = "integer",
+  example = "print(em.rng(1):choice{0.7, 0.2, 0.1})",
+  run = function(self, weights)
+    if #weights == 0 or weights:min() < 0 or weights:max() == 0 then
+      errors.fail "weights must have a positive entry, and no negative one"
+    end
+    local ends = (weights / weights:max()):cumsum()
+    return math.tointeger(schema.em.lt(ends, self:uniform() * ends[#ends]):sum()) + 1
   end,
 }
 

@@ -169,11 +169,22 @@ static int variates(lua_State *L)
     return push_result(L, ref, shape);
 }
 
+/* poisson(means, uniforms), of one shape */
+static int poisson(lua_State *L)
+{
+    em_traced means = em_lua_lift(L, 1), uniforms = em_lua_lift(L, 2);
+    luaL_argcheck(L, em_same_shape(means.shape, uniforms.shape), 1, "has the wrong shape");
+    em_ref ref = em_tape_add(em_recording_now->tape, (em_step){.kind = EM_STEP_POISSON},
+                             size_of(means.shape), means.ref, uniforms.ref, 0);
+    return push_result(L, ref, means.shape);
+}
+
 void em_bind_primitives(lua_State *L)
 {
     static const luaL_Reg functions[] = {
-        {"dot", dot},       {"sum", sum},   {"largest", largest},   {"part", part},
-        {"gather", gather}, {"join", join}, {"variates", variates}, {0}};
+        {"dot", dot},           {"sum", sum},         {"largest", largest},
+        {"part", part},         {"gather", gather},   {"join", join},
+        {"variates", variates}, {"poisson", poisson}, {0}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);

@@ -2,7 +2,8 @@
  */
 #include "bind/rng.h"
 
-#include "bind/bind.h"
+#include "bind/operands.h"
+#include "stats/poisson.h"
 
 #include <math.h>
 
@@ -95,6 +96,27 @@ static int integer(lua_State *L)
     return 1;
 }
 
+static int poisson(lua_State *L)
+{
+    em_rng *rng = em_lua_check_rng(L, 1);
+    const em_array *means = em_lua_test_array(L, 2);
+    double mean = lua_type(L, 2) == LUA_TNUMBER ? lua_tonumber(L, 2) : NAN, number = 0;
+    if (means && !lua_isnoneornil(L, 3))
+        em_lua_fail(L, "an array of means takes no sizes");
+    em_array *out = means ? em_lua_push_like(L, means) : push_shape(L, 3);
+    size_t count = out ? em_array_size(out) : 1;
+    double *draws = out ? out->data : &number;
+    em_rng_fill(rng, (em_law){EM_UNIFORM, 0}, count, draws);
+    for (size_t i = 0; i < count && !em_stop_signal; i++) {
+        draws[i] = em_poisson_draw(means ? means->data[i] : mean, draws[i]);
+        if (isnan(draws[i]))
+            em_lua_fail(L, "mean must be a number from 0 to 1e6, or an array of them");
+    }
+    if (!out)
+        lua_pushinteger(L, (lua_Integer)number);
+    return 1;
+}
+
 static int permutation(lua_State *L)
 {
     em_rng *rng = em_lua_check_rng(L, 1);
@@ -136,7 +158,8 @@ void em_bind_rng(lua_State *L)
         [EM_UNIFORM] = "uniform",    [EM_NORMAL] = "normal",   [EM_EXPONENTIAL] = "exponential",
         [EM_LAPLACE] = "laplace",    [EM_STUDENT] = "student", [EM_SIGN] = "rademacher",
         [EM_BERNOULLI] = "bernoulli"};
-    static const luaL_Reg methods[] = {{"integer", integer}, {"permutation", permutation}, {0}};
+    static const luaL_Reg methods[] = {
+        {"integer", integer}, {"poisson", poisson}, {"permutation", permutation}, {0}};
     luaL_newmetatable(L, RNG_TYPE);
     luaL_setfuncs(L, methods, 0);
     for (size_t kind = 0; kind < sizeof laws / sizeof *laws; kind++) {

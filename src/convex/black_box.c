@@ -143,8 +143,9 @@ static em_status smooth_phase(em_probe *probe)
     if (probe->problem->mu > 0 && probe->problem->mirror->prox != EM_PROX_EUCLID) {
         similar_triangles(&self, smoothness, room);
     } else {
+        size_t depth = d < EM_MOST_DEPTH / 2 ? 2 * d : d < 10000 ? EM_MOST_DEPTH : 0;
         memcpy(room, probe->best, d * sizeof *room);
-        em_lbfgs(ctx, &(em_smooth){d, &self, value_inside, scale_step, stop_never}, room);
+        em_lbfgs(ctx, &(em_smooth){d, &self, value_inside, scale_step, stop_never, depth}, room);
         em_composite composite = {d, &self, gradient_at, euclidean_prox, never};
         memcpy(room, probe->best, d * sizeof *room);
         if (self.exits > MOST_EXITS)

@@ -5,12 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEPTH = 12, MAX_BACKTRACKS = 30 };
+enum { USUAL_DEPTH = 12, MAX_BACKTRACKS = 30 };
 
 /* The last moves and the changes they made to the gradient, in a ring. */
 typedef struct {
-    size_t d, count;
-    double *moves, *changes, bends[DEPTH];
+    size_t d, depth, count;
+    double *moves, *changes, bends[EM_MOST_DEPTH];
     double scale; /* of the initial matrix */
 } memory;
 
@@ -23,18 +23,18 @@ static void precondition(const em_smooth *problem, double *v)
 static void find_direction(const em_smooth *problem, const memory *past, const double *gradient,
                            double *direction)
 {
-    size_t d = past->d, oldest = past->count > DEPTH ? past->count - DEPTH : 0;
-    double shares[DEPTH] = {0};
+    size_t d = past->d, oldest = past->count > past->depth ? past->count - past->depth : 0;
+    double shares[EM_MOST_DEPTH] = {0};
     em_scale(d, -1, gradient, direction);
     for (size_t k = past->count; k-- > oldest;) {
-        size_t slot = k % DEPTH;
+        size_t slot = k % past->depth;
         shares[slot] = em_dot(d, past->moves + slot * d, direction) / past->bends[slot];
         em_axpy(d, -shares[slot], past->changes + slot * d, direction);
     }
     precondition(problem, direction);
     em_scale(d, past->scale, direction, direction);
     for (size_t k = oldest; k < past->count; k++) {
-        size_t slot = k % DEPTH;
+        size_t slot = k % past->depth;
         double back = em_dot(d, past->changes + slot * d, direction) / past->bends[slot];
         em_axpy(d, shares[slot] - back, past->moves + slot * d, direction);
     }
@@ -43,7 +43,7 @@ static void find_direction(const em_smooth *problem, const memory *past, const d
 /* Spoils `change`. */
 static void remember(const em_smooth *problem, memory *past, const double *move, double *change)
 {
-    size_t d = past->d, slot = past->count % DEPTH;
+    size_t d = past->d, slot = past->count % past->depth;
     double bend = em_dot(d, move, change);
     if (!(bend > 0))
         return;
@@ -57,12 +57,16 @@ static void remember(const em_smooth *problem, memory *past, const double *move,
 
 static em_status iterate(em_context *ctx, const em_smooth *problem, double *x)
 {
-    size_t d = problem->d;
-    double *room = EM_NEW(ctx, double, (2 * DEPTH + 4) * d);
+    size_t d = problem->d, depth = problem->depth ? problem->depth : USUAL_DEPTH;
+    double *room = EM_NEW(ctx, double, (2 * depth + 4) * d);
     EM_TRY(ctx->status);
     double *gradient = room, *direction = room + d, *next = room + 2 * d,
            *next_gradient = room + 3 * d, value = 0;
-    memory past = {.d = d, .moves = room + 4 * d, .changes = room + (4 + DEPTH) * d, .scale = 1};
+    memory past = {.d = d,
+                   .depth = depth,
+                   .moves = room + 4 * d,
+                   .changes = room + (4 + depth) * d,
+                   .scale = 1};
     EM_TRY(problem->evaluate(problem->data, x, &value, gradient));
     while (!problem->stop(problem->data, x, value, gradient)) {
         find_direction(problem, &past, gradient, direction);

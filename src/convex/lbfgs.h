@@ -4,6 +4,8 @@
 
 #include "base/context.h"
 
+enum { EM_MOST_DEPTH = 64 };
+
 typedef struct {
     size_t d;
     void *data;
@@ -12,6 +14,7 @@ typedef struct {
     void (*precondition)(void *data, double *v);
     /* Called with the start and each new iterate, straight after `evaluate` there. */
     bool (*stop)(void *data, const double *x, double value, const double *gradient);
+    size_t depth; /* how many steps are remembered; 0 for the usual */
 } em_smooth;
 
 /* x holds the start and then the last iterate. Returns early, with EM_OK, if no step descends. */

@@ -61,7 +61,7 @@ static em_status descend(descent *run, const char *name, const double *start)
     EM_TRY(ctx->status);
     memcpy(x, start, size * sizeof *x);
     em_monitor_switch(run->fit->monitor, name);
-    em_smooth problem = {size, run, evaluate, run->normal.size ? precondition : NULL, stop};
+    em_smooth problem = {size, run, evaluate, run->normal.size ? precondition : NULL, stop, 0};
     return em_lbfgs(ctx, &problem, x);
 }
 

@@ -19,6 +19,7 @@ typedef enum {
     EM_STEP_CHAIN, /* a b, but 0 where a is 0, or b is 0 and a is not NaN */
     EM_STEP_SHARE, /* the derivative of max(a, b) in a, 1/2 at a tie */
 
+    EM_STEP_POISSON, /* the count of mean a that the uniform b gives; a is as long as b */
     EM_STEP_DOT,
     EM_STEP_SUM,
     EM_STEP_LARGEST,

@@ -3,6 +3,7 @@
 #include "base/linalg.h"
 #include "base/simd.h"
 #include "base/vector.h"
+#include "stats/poisson.h"
 
 #include <string.h>
 
@@ -243,6 +244,10 @@ EM_INLINE bool interpret(size_t lanes, const em_step *steps, size_t count, doubl
             break;
         case EM_STEP_SHARE:
             map(share, lanes, step, a, b, out);
+            break;
+        case EM_STEP_POISSON:
+            for (size_t i = 0; i < step->out.size * lanes; i++)
+                out[i] = em_poisson_draw(a[i], b[i]);
             break;
         case EM_STEP_DOT:
         case EM_STEP_SUM:

@@ -86,4 +86,63 @@ for _, d in ipairs { 5, 100 } do
   case("untraced_d" .. d, "plain_loop", 1, { loss = "branching", d = d, n = 1000, trials = 96 })
   case("lua_method_d" .. d, "plain_loop", 1, { loss = "least_squares", adam = true, d = d, n = 1000, trials = 96 })
 end
+
+-- Offline ERM to a gap of 1e-5, on rows drawn from one table. A user's loss is scored by the distance from the full fit.
+local ROW_LOSSES = {
+  logistic = function(z, y) return em.softplus(-y * z) end,
+  absolute = function(z, y) return em.abs(z - y) end,
+  huber = function(z, y)
+    local r = math.abs(z - y)
+    return r < 1 and r * r / 2 or r - 0.5
+  end,
+}
+
+local function population(o)
+  return function()
+    local rng = em.rng(1)
+    o.X = rng:normal(o.rows, o.d) * em.geomspace(1, 1 / (o.spread or 1), o.d)
+    o.y = o.X:dot(rng:sphere(o.d)) + rng:laplace(o.rows)
+    o.y, o.l2 = o.loss == "logistic" and em.sign(o.y) or o.y, o.loss == "logistic" and 1e-3 or 0
+    return o
+  end
+end
+
+local function mean_excess(problem, o)
+  return em.trials { problem = problem, method = em.offline.erm { delta = 1e-5 }, n = o.n, trials = o.trials, seed = 1 }
+    :mean()
+end
+
+local function own_erm(o)
+  local X, y, l2, loss = o.X, o.y, o.l2, ROW_LOSSES[o.loss]
+  local total = em.problems.dataset { X = X, y = y, loss = o.loss, l2 = l2 }
+  local problem = em.problem {
+    d = o.d, optimum = 0,
+    sample = function(rng)
+      local row = rng:integer(1, #X)
+      return X[row], y[row]
+    end,
+    loss = function(x, a, b) return loss(a:dot(x), b) + (l2 > 0 and l2 / 2 * x:dot(x) or 0) end,
+    risk = function(x) return (x - total.solution):norm() ^ 2 end,
+  }
+  return mean_excess(problem, o)
+end
+
+local function dataset_erm(o)
+  return mean_excess(em.problems.dataset { X = o.X, y = o.y, loss = o.loss, l2 = o.l2 }, o)
+end
+
+for name, inputs in pairs {
+  erm_logistic_d7 = { loss = "logistic", rows = 2000, d = 7, n = 300, trials = 200 },
+  erm_logistic_d83 = { loss = "logistic", rows = 4000, d = 83, n = 2000, trials = 24 },
+  erm_huber_ill_d30 = { loss = "huber", rows = 2000, d = 30, spread = 30, n = 1000, trials = 48 },
+  erm_absolute_d20 = { loss = "absolute", rows = 1000, d = 20, n = 400, trials = 48 },
+  dataset_logistic = { loss = "logistic", rows = 3001, d = 37, n = 500, trials = 200 },
+  dataset_squared_tall = { loss = "squared", rows = 50000, d = 23, n = 2000, trials = 200 },
+} do
+  local is_own = name:find "^erm" ~= nil
+  inputs.by_distance = is_own
+  cases[#cases + 1] = { name = name, task = "refits", target = 2, inputs = population(inputs), tolerance = 0.3,
+    run = is_own and own_erm or dataset_erm }
+end
+table.sort(cases, function(a, b) return a.name < b.name end)
 return cases

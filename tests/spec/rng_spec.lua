@@ -21,6 +21,27 @@ local function normal_cdf(x)
 end
 
 describe("em.rng", function()
+  it("draws Poisson counts and weighted choices", function()
+    local rng, n = em.rng(1), 20000
+    for _, mean in ipairs { 0, 0.3, 15.9, 16, 1234.5 } do
+      local draws, log_chance, below = rng:poisson(mean, n), -mean, 0
+      for k = 0, 2 * mean + 5 do
+        log_chance = log_chance + (k > 0 and math.log(mean / k) or 0)
+        below = below + math.exp(log_chance)
+        support.near(below, em.le(draws, k):mean(), 2.23 / math.sqrt(n))
+      end
+    end
+    local counts = { 0, 0, 0 }
+    for _ = 1, 4000 do
+      local k = rng:choice { 3, 0, 1 }
+      counts[k] = counts[k] + 1
+    end
+    support.near({ 3000, 0, 1000 }, counts, 110)
+    assert.equal(0, counts[2])
+    support.raises(function() rng:poisson(-1) end, "mean must be")
+    support.raises(function() rng:choice { 1, -1 } end, "negative")
+  end)
+
   it("follows each continuous law", support.at_every_level(function()
     local rng, n = em.rng(1), 10001
     assert.is_true(misfit(rng:normal(n), normal_cdf) < 1)

@@ -40,6 +40,19 @@ function Rng:integer(low, high, ...)
   return primitives.variates(example - low, "index", high - low + 1) + low
 end
 
+function Rng:poisson(mean, ...)
+  local rank, rows, cols = traced.shape(traced.lift(mean))
+  local uniforms = rank == 0 and self:uniform(...) or self:uniform(rows, rank == 2 and cols or nil)
+  return primitives.poisson(mean + 0 * uniforms, uniforms)
+end
+
+function Rng:choice(weights)
+  local em = schema.em
+  weights = traced.lift(weights)
+  local ends = (weights / weights:max()):cumsum()
+  return em.where(em.ge(weights:min(), 0), em.lt(ends, self:uniform() * ends[#ends]):sum() + 1, 0 / 0)
+end
+
 function Rng:sphere(d)
   local direction = self:normal(d)
   return direction / direction:norm(2)

@@ -4,6 +4,9 @@ import math
 import numpy as np
 from harness import engine
 from numba import njit
+from scipy.optimize import linprog, minimize
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 jit = njit(fastmath=True, error_model="numpy")
 inline = njit(fastmath=True, error_model="numpy", inline="always")
@@ -131,3 +134,49 @@ def plain_loop(loss, d, p, n, trials, adam=False):
         return np.mean([trial(rng) for _ in range(trials)])
 
     return run
+
+
+def objective(w, X, y, loss, l2):
+    z = X @ w
+    if loss == "logistic":
+        values, slopes = np.logaddexp(0, -y * z), -y * expit(-y * z)
+    else:
+        slopes = np.clip(z - y, -1, 1) if loss == "huber" else z - y
+        values = slopes * (z - y - slopes / 2)
+    return values.mean() + l2 / 2 * (w @ w), slopes @ X / len(y) + l2 * w
+
+
+def fit_by_scipy(X, y, loss, l2):
+    if loss == "absolute":
+        return -linprog(-y, A_eq=X.T, b_eq=np.zeros(X.shape[1]), bounds=(-1, 1)).eqlin.marginals
+    if loss == "squared":
+        return np.linalg.solve(X.T @ X, y @ X)
+    return minimize(objective, np.zeros(X.shape[1]), (X, y, loss, l2), "L-BFGS-B", jac=True, options={"ftol": 1e-7}).x
+
+
+def fit_by_sklearn(X, y, loss, l2):
+    return LogisticRegression(C=1 / (l2 * len(y)), fit_intercept=False, solver="newton-cholesky").fit(X, y).coef_[0]
+
+
+def refits(fit, X, y, loss, l2, n, trials, by_distance, **_):
+    def run():
+        rng, best = generator(), fit(X, y, loss, l2)
+        points = [fit(X[rows], y[rows], loss, l2) for rows in rng.integers(len(y), size=(trials, n))]
+        if by_distance:
+            return np.mean([np.sum((w - best) ** 2) for w in points])
+        z = X @ np.transpose([best] + points)
+        values = np.logaddexp(0, -y[:, None] * z) if loss == "logistic" else (z - y[:, None]) ** 2 / 2
+        risks = values.mean(0) + l2 / 2 * np.sum(np.square([best] + points), 1)
+        return risks[1:].mean() - risks[0]
+
+    return run
+
+
+@engine("refits", "scipy")
+def refits_by_scipy(**inputs):
+    return refits(fit_by_scipy, **inputs)
+
+
+@engine("refits", "sklearn")
+def refits_by_sklearn(**inputs):
+    return refits(fit_by_sklearn, **inputs) if inputs["loss"] == "logistic" else None
