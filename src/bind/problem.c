@@ -44,6 +44,8 @@ static const em_population *read_dataset(lua_State *L, em_context *ctx, int inde
         dataset->fit = em_lua_check_erm(L, at, &dataset->ball);
         dataset->metric = em_lua_choice_field(L, at, "metric", metrics);
         dataset->general_set = em_lua_boolean_field(L, at, "general_set");
+        const em_array *triangle = em_lua_array_field(L, at, "triangle");
+        dataset->triangle = triangle ? triangle->data : NULL;
         dataset->reference = em_lua_number_field(L, at, "reference", 0);
     }
     lua_pop(L, 1);

@@ -55,6 +55,10 @@ static em_array *push_shape(lua_State *L, int index)
         em_lua_fail(L, "takes at most two sizes, n and m");
     if (lua_isnoneornil(L, index) && lua_isnoneornil(L, index + 1))
         return NULL;
+    double first = lua_tonumber(L, index), second = lua_tonumber(L, index + 1);
+    if (second != 0 && (first < 0 || first != floor(first) || second != floor(second)))
+        em_lua_fail(L, "n and m are sizes, so they must be whole numbers; for another mean or "
+                       "spread write, say, 5 + 2 * rng:normal()");
     size_t rows = (size_t)check_whole(L, index, "n", 0);
     if (lua_isnoneornil(L, index + 1))
         return em_lua_push_vector(L, rows);

@@ -11,6 +11,8 @@ typedef struct em_population {
     em_set ball;
     em_metric metric;
     bool general_set; /* the problem's domain is not one that `fit` can state */
+    /* Optional, for the squared loss: em_erm_triangle, which scores with no pass over the rows. */
+    const double *triangle;
     double reference; /* the metric at the fit on all rows */
 } em_population;
 

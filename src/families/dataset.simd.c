@@ -14,7 +14,8 @@ static em_status init(em_problem *problem)
 {
     problem->law = (em_law){EM_INDEX, (double)problem->parameters.dataset->fit.X.rows};
     problem->draw_size = 1;
-    return EM_OK;
+    problem->work = EM_NEW(problem->ctx, double, problem->d + 1);
+    return problem->ctx->status;
 }
 
 static void prepare(const em_problem *problem, size_t count, double *draws)
@@ -134,12 +135,24 @@ static double mean_metric(const em_population *data, const double *x, double *sl
     return total / (double)n;
 }
 
+/* |L' (b, x, -1)|^2 / 2 */
+static double mean_square(const em_population *data, const double *x, double *sums)
+{
+    size_t d = data->fit.X.cols, first = data->fit.intercept, side = first + d + 1;
+    em_scale(side, -1, data->triangle + (side - 1) * side, sums);
+    for (size_t k = 0; k + 1 < side; k++)
+        em_axpy(k + 1, k < first ? x[d] : x[k - first], data->triangle + k * side, sums);
+    return em_dot(side, sums, sums) / 2;
+}
+
 static double excess(const em_problem *problem, const double *x, double *slope)
 {
     const em_population *data = problem->parameters.dataset;
     if (slope)
         em_fill(problem->d, 0, slope);
-    double value = mean_metric(data, x, slope), l1 = data->fit.l1, l2 = data->fit.l2;
+    double value = data->triangle && !slope ? mean_square(data, x, problem->work)
+                                            : mean_metric(data, x, slope);
+    double l1 = data->fit.l1, l2 = data->fit.l2;
     for (size_t j = 0; data->metric == EM_METRIC_OBJECTIVE && j < data->fit.X.cols; j++) {
         value += fabs(x[j]) * (l1 + l2 / 2 * fabs(x[j]));
         if (slope)

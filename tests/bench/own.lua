@@ -87,7 +87,7 @@ for _, d in ipairs { 5, 100 } do
   case("lua_method_d" .. d, "plain_loop", 1, { loss = "least_squares", adam = true, d = d, n = 1000, trials = 96 })
 end
 
--- Offline ERM to a gap of 1e-5, on rows drawn from one table. A user's loss is scored by the distance from the full fit.
+-- Offline ERM to a gap of 1e-5, on rows drawn from one table. A user's loss is scored by distance from the full fit.
 local ROW_LOSSES = {
   logistic = function(z, y) return em.softplus(-y * z) end,
   absolute = function(z, y) return em.abs(z - y) end,
@@ -108,8 +108,8 @@ local function population(o)
 end
 
 local function mean_excess(problem, o)
-  return em.trials { problem = problem, method = em.offline.erm { delta = 1e-5 }, n = o.n, trials = o.trials, seed = 1 }
-    :mean()
+  local method = em.offline.erm { delta = 1e-5 }
+  return em.trials { problem = problem, method = method, n = o.n, trials = o.trials, seed = 1 }:mean()
 end
 
 local function own_erm(o)

@@ -5,7 +5,7 @@ local dataset, ERM = em.problems.dataset, em.offline.erm()
 local X, y = em.data("breast_cancer"):split("diagnosis", { standardize = true })
 
 describe("em.problems.dataset", function()
-  it("has the objective of em.erm.solve as its risk, and as the mean loss of its rows", support.at_every_level(function()
+  it("has the objective of em.erm.solve as its risk, and as its rows' mean loss", support.at_every_level(function()
     for _, loss in ipairs { "squared", "huber", "quantile", "hinge", "squared_hinge", "logistic" } do
       local o = { X = X, y = y, loss = loss, l1 = 0.01, l2 = 0.1, intercept = true }
       local problem = dataset(o)
@@ -37,7 +37,9 @@ describe("em.problems.dataset", function()
         local row = oracle:draw()[1]
         weights[row] = weights[row] + 1
       end
-      local fit = em.erm.solve { X = X, y = y, loss = o.loss, l2 = o.l2, domain = o.domain, intercept = true, weights = weights }
+      local fit = em.erm.solve {
+        X = X, y = y, loss = o.loss, l2 = o.l2, domain = o.domain, intercept = true, weights = weights,
+      }
       local point = fit.x:totable()
       point[31] = fit.intercept
       return point
@@ -65,6 +67,14 @@ describe("em.problems.dataset", function()
     local wrong = em.lt((X:dot(problem.solution:slice(1, 30)) + problem.solution[31]) * y, 0):mean()
     support.near(wrong, problem.optimum, 1e-15)
     assert.equal(math.huge, em.run { problem = problem, method = ERM, n = 1 }.excess)
+  end)
+
+  it("scores the squared loss on tall data as a pass over the rows would", function()
+    local rng = em.rng(2)
+    local A, b, x = rng:normal(200, 3) + 1, rng:normal(200) + 2, rng:normal(3)
+    support.near(((A:dot(x) - b) ^ 2):mean() / 2, dataset { X = A, y = b }:risk(x), 1e-12)
+    local shifted = dataset { X = A, y = b, intercept = true }
+    support.near(((A:dot(x) + 3 - b) ^ 2):mean() / 2, shifted:risk(em.concat { x, 3 }), 1e-12)
   end)
 
   it("fits on a box or a simplex", function()

@@ -265,7 +265,9 @@ describe("em.problem", function()
       local methods = { built_in = em.online.sgd { step = 10 }, own = own_sgd }
       local curve = em.learning_curve { problem = problem, methods = methods, n = 400, trials = 40 }
       assert.equal(80, curve.failures)
-      assert.matches("diverged", tostring(curve))
+      local seed, trial = tostring(curve):match "own: 40 runs[^\n]*diverged[^\n]*seed = (%d+), trial = (%d+)"
+      local replay = em.run { problem = problem, method = own_sgd, n = 400, seed = seed + 0, trial = trial + 0 }
+      assert.matches("diverged after %d+ draws: [^\n]*own_problem_spec.lua:%d+", tostring(replay))
     end
     local never = gaussian { risk = false, loss = function(x) return 0 / 0 * x[1] end }
     assert.equal(math.huge, trials(never, SGD):min())

@@ -187,7 +187,8 @@ describe("a traced sample", function()
       a[1] = 1
       return a, rng:uniform(2, 2), rng:rademacher(), rng:exponential(2), rng:laplace(), rng:student(3, 2),
         rng:bernoulli(0.3), rng:bernoulli(em.sigmoid(a[2])), X[rng:integer(1, 7)], rng:sphere(3),
-        rng:poisson(40, 2), rng:poisson(em.exp(a[2])), rng:poisson(a ^ 2), rng:choice { 1, 0, a[3] ^ 2 }, { rng:normal(), 2 }
+        rng:poisson(40, 2), rng:poisson(em.exp(a[2])), rng:poisson(a ^ 2), rng:choice { 1, 0, a[3] ^ 2 },
+        { rng:normal(), 2 }
     end
     local sampler = sampler_of(sample)
     assert.is_nil(sampler.note)

@@ -17,6 +17,7 @@ local types = require "ermine.types"
 ---@class em.Target
 ---@field eps number? the smallest accuracy asked for
 ---@field note fun(text: string) tells the user how a default was found
+---@field diverged fun(text: string)? hears where a method of the user's met NaN
 
 ---@class em.Method
 ---@field name string
@@ -102,7 +103,7 @@ end
 ---@param run fun(oracle: em.Oracle, n: integer): em.Array
 ---@return em.Method
 local function from_function(run)
-  local function plan(problem, sizes)
+  local function plan(problem, sizes, target)
     local function answer(n, trial, seed)
       return path.trial(seed, trial, function()
         local source = oracle.new(problem, seed, trial, n)
@@ -110,6 +111,8 @@ local function from_function(run)
         local finished, result = pcall(run, source, n)
         if not finished and not is_divergence(result) then
           error(result, 0)
+        elseif not finished and target.diverged then
+          target.diverged(("The method diverged after %d draws: %s"):format(source.calls, result))
         end
         return finished and checked_answer(problem, result) or schema.em.zeros(problem.d) / 0
       end)

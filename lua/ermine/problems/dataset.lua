@@ -68,6 +68,16 @@ local function domain_of(o, d)
   return o.domain and o.intercept and schema.em.product { o.domain, free, sizes = { d - 1, 1 } } or o.domain or free
 end
 
+---What the squared loss needs of tall data, if rounding allows.
+---@param o table
+---@return em.Array?
+local function triangle_of(o)
+  if o.loss == "squared" and o.X.cols <= 1000 and (o.X.nnz or o.X.rows * o.X.cols) >= 4 * o.X.cols ^ 2 then
+    local triangle, pivot = core.erm_triangle(o)
+    return pivot >= 1e-2 and triangle or nil
+  end
+end
+
 ---The fit on all rows, on a set that em.erm.solve does not take.
 ---@param self em.Problem
 ---@param o table
@@ -132,6 +142,7 @@ schema.define {
     self.start = self.domain:project(schema.em.zeros(d))
     o.general_set = is_general
     self.solution = is_general and fit_on_set(self, o) or fit_all(o, o.X)
+    o.triangle = triangle_of(o)
     self.optimum = core.excess(self.native, self.solution)
     o.reference = self.optimum
     if not constants.R and self.solution:norm() > 0 then

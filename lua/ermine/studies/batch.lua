@@ -26,6 +26,7 @@ local scoring = require "ermine.studies.scoring"
 ---@class em.Series
 ---@field method em.Method
 ---@field name string? what the user calls it
+---@field seed integer
 ---@field target em.Target
 ---@field columns em.Column[] by increasing n
 
@@ -85,7 +86,7 @@ end
 ---@param name string?
 ---@return em.Series
 function Batch:series(method, eps, name)
-  return { method = method, name = name, target = { eps = eps, note = self.note }, columns = {} }
+  return { method = method, name = name, seed = self.seed, target = { eps = eps, note = self.note }, columns = {} }
 end
 
 ---@param column em.Column

@@ -19,9 +19,10 @@ end
 
 function SampleSize:__tostring()
   local head = self.n < math.huge and ("N = %d"):format(self.n) or "N is not reached by max_n"
-  local text = ("%s, %g%% interval [%d, %s], for excess <= %g with probability %g\n%d trials, checked up to N = %d"):format(
-    head, 100 * self.confidence, self.low, size_text(self.high, self.checked), self.eps, 1 - self.sigma, self.trials,
-    self.checked)
+  local interval = self.low > self.checked and ""
+    or (", %g%% interval [%d, %s]"):format(100 * self.confidence, self.low, size_text(self.high, self.checked))
+  local text = ("%s%s, for excess <= %g with probability %g\n%d trials, checked up to N = %d"):format(
+    head, interval, self.eps, 1 - self.sigma, self.trials, self.checked)
   return table.concat({ text, table.unpack(self.notes) }, "\n")
 end
 

@@ -46,18 +46,27 @@ function study.subject(problems)
     or ("the worst of %d problems, %s to %s"):format(#problems, problems[1].name, problems[#problems].name)
 end
 
+---@param series em.Series
+---@param column em.Column one with failures
+---@return string
+local function replay_advice(series, column)
+  local eps = series.target.eps and (", eps = %.6g"):format(series.target.eps) or ""
+  return #column.excess > 1 and "" or (" em.run replays one with n = %d, seed = %d, trial = %d%s."):format(
+    column.n, series.seed, column.excess[1]:argmax(), eps)
+end
+
 ---Counts the trials that gave no answer, and notes them.
 ---@param series em.Series
 ---@param name string
 ---@return integer
 function study.count_failures(series, name)
-  local failures, last = 0, 0
+  local failures, last = 0, series.columns[1]
   for _, column in ipairs(series.columns) do
-    failures, last = failures + column.failures, column.failures > 0 and column.n or last
+    failures, last = failures + column.failures, column.failures > 0 and column or last
   end
   if failures > 0 then
     series.target.note(("%s: %d runs, at N up to %d, diverged or had no answer; each counts as infinite excess.")
-      :format(name, failures, last))
+      :format(name, failures, last.n) .. replay_advice(series, last))
   end
   return failures
 end
@@ -99,13 +108,15 @@ schema.define {
 ---A method's points with their band, and the theory's slope through their middle.
 ---@param self em.Study
 ---@param index integer
+---@param word string what stands before an exponent
 ---@return table points
 ---@return table? theory
-local function method_series(self, index)
+local function method_series(self, index, word)
   local name, axes = self.names[index], self.axes
   local rows, fit = self.table:where(function(row) return row.method == name end), self.fits[name]
   local x = axes.inverted and 1 / rows:column(axes.x) or rows:column(axes.x)
-  local label = fit.exponent and ("%s: %.2f"):format(name, fit.exponent) or name
+  local label = fit.exponent and ("%s: %s%.2f"):format(name, word, fit.exponent)
+    or rows:column(axes.y):min() == math.huge and name .. ": no finite value" or name
   local points = {
     x = x, y = rows:column(axes.y), low = rows.low, high = rows.high, label = label, style = "linespoints", color = index,
   }
@@ -121,11 +132,12 @@ end
 
 ---@param self em.Study
 ---@param overrides table
+---@param is_alone boolean? so that the legend has room
 ---@return table
-local function panel(self, overrides)
+local function panel(self, overrides, is_alone)
   local plot = { xlabel = self.axes.xlabel, ylabel = self.axes.ylabel, logx = self.axes.logx ~= false, logy = true }
   for index in ipairs(self.names) do
-    local points, theory = method_series(self, index)
+    local points, theory = method_series(self, index, is_alone and "exponent " or "")
     plot[#plot + 1] = points
     plot[#plot + 1] = theory
   end
@@ -150,7 +162,7 @@ schema.define {
   summary = "Draws each method with its band on log axes; a dashed line has the theory's slope.",
   args = { OVERRIDES },
   example = EXAMPLE .. 'study:plot{file = "curve.svg"}',
-  run = function(self, overrides) return schema.em.plot(panel(self, overrides)) end,
+  run = function(self, overrides) return schema.em.plot(panel(self, overrides, true)) end,
 }
 
 return study

@@ -61,7 +61,7 @@ schema.define {
     local run = {
       problem = o.problem, eps = o.eps, n = o.n, seed = runner.seed(o.seed), trial = o.trial, notes = notes,
     }
-    local learner = o.method.plan(o.problem, { o.n }, { eps = o.eps, note = note })[1]
+    local learner = o.method.plan(o.problem, { o.n }, { eps = o.eps, note = note, diverged = note })[1]
     if o.path then
       if learner.kind ~= "online" then
         errors.fail("path needs a method of em.online; %s has no iterates to show", o.method.name)

@@ -36,6 +36,8 @@ local function codec(example)
       end
       return labels[code], at + 1
     end
+  elseif core.array_kind(example) then
+    errors.fail "sample returned an empty array. In rng:normal(n, m) and its like, n and m are sizes"
   elseif type(example) ~= "table" or getmetatable(example) or not next(example) then
     errors.fail("sample must return numbers, arrays, booleans, text or tables of those; got %s",
       errors.describe(example))
