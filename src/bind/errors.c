@@ -44,7 +44,7 @@ static void pace_collector(lua_State *L, size_t kilobytes)
     enum { LEAST = 384, MOST = 32 << 10, LIFETIME = 16 }; /* allocations that a temporary sees */
     const double kilobytes_per_second = 2e8; /* several times what filling arrays achieves */
     static size_t handed_out, earned, live;
-    if (kilobytes > MOST / 2 || lua_gc(L, LUA_GCISRUNNING) != 1)
+    if (kilobytes > MOST || lua_gc(L, LUA_GCISRUNNING) != 1)
         return;
     handed_out += kilobytes;
     if (handed_out > LEAST && handed_out > earned &&

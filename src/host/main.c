@@ -33,7 +33,7 @@ static void favour_temporaries(lua_State *L)
     lua_gc(L, LUA_GCGEN, 0, 0);
     em_recycle_small_blocks(L);
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
 static int open_host(lua_State *L)

@@ -66,6 +66,7 @@ static int create_beside(const char *path, char temporary[PATH_MAX], int *file)
 static int replace(const char *path, const struct stat *earlier, const em_bytes *pieces,
                    size_t count)
 {
+    enum { LARGE = 1 << 20 };
     char temporary[PATH_MAX];
     int file = -1;
     int error = create_beside(path, temporary, &file);
@@ -73,6 +74,11 @@ static int replace(const char *path, const struct stat *earlier, const em_bytes 
         return error;
     if (earlier)
         (void)fchmod(file, earlier->st_mode & 0777); /* some file systems have no modes */
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += pieces[i].size;
+    if (size >= LARGE) /* quicker than growing the file, and only a hint */
+        (void)fallocate(file, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
     error = write_and_close(file, pieces, count, true);
     if (!error && rename(temporary, path) != 0)
         error = errno;

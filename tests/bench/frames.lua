@@ -13,6 +13,7 @@ def group_means():
     codes = np.unique(key, return_inverse=True)[1]
     return np.bincount(codes, x) / np.bincount(codes)]],
     { "new", "em.frame { x = x, y = y }.x", "pandas: pd.DataFrame(dict(x=x, y=y)).x" },
+    { "take", "f:take(key).y", "pandas: f.take(key.astype(int) - 1).y" },
     { "where_mask", "f:where(em.gt(f.x, 0)).y", "pandas: f[f.x > 0].y" },
     {
       "where_function",

@@ -26,6 +26,7 @@ def pnorm_step(X, G):
     { "entropy_step", "simplex:mirror_step(X, G, 0.1)", "softmax(np.log(X) - 0.1 * G)" },
     { "entropy_map", "simplex:mirror_map(G)", "softmax(G)" },
     { "entropy_value", "simplex:prox_value(X)", "(X * np.log(X)).sum(1) + np.log(m)" },
+    { "pnorm_gradient", "ball:prox_gradient(X, { prox = 'pnorm' })", "2 * np.sqrt(norm(X, 1.5) * X)" },
     { "pnorm_step", "ball:mirror_step(X, G, 0.1, { prox = 'pnorm' })", "pnorm_step(X, G)" },
     { "ball_contains", "ball:contains(G)", "(norm(G, 1.5)[:, 0] <= 1 + 1e-9).tolist()", unlike = true },
     {

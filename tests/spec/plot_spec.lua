@@ -25,6 +25,13 @@ describe("em.plot", function()
     holds(render("svg", { { x = { -1.5e308, 1.5e308 }, y = { 0, 1e-310 } }, { z = { { -1e308, 1e308 } } } }), "1e308")
   end)
 
+  it("colours a heat map alike in any units and from any origin", function()
+    local function picture(z) return render("png", { { z = z, style = "image" }, size = { 100, 100 } }) end
+    local cells = em.array { { 0, 1 }, { 4, 3 } }
+    local plain = picture(cells)
+    assert(picture(cells + 2 ^ 40) == plain and picture(cells * 2 ^ 200) == plain and picture(-cells) ~= plain)
+  end)
+
   it("keeps the spikes, ends and jumps of a long curve", function()
     local x, y = em.concat { em.linspace(0, 1, 5000), 9, 10 }, em.rng(1):uniform(5002)
     y[1234], y[1235] = 50, -50

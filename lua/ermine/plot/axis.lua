@@ -129,7 +129,7 @@ local function log_ticks(low, high, most, power)
   local plain = low >= 5e-4 and high < 1e5 and decades < 4
   local labels_between = decades < math.min(2.2, most / 2.5)
   local stride = math.ceil(decades / most)
-  stride = stride > 5 and round_step(stride) or stride
+  stride = stride > 5 and round_step(stride / 1.5) or stride
   for exponent = math.floor(math.log(low, 10)), math.ceil(math.log(high, 10)) do
     for digit = 1, decades <= 8 and 9 or 1 do
       local value, label = digit * 10.0 ^ exponent, nil
@@ -158,9 +158,11 @@ function Axis:ticks(most, device)
   elseif self.log then
     return ("(%s)"):format(table.concat(log_ticks(low, high, most, device.power), ", "))
   end
+  local characters = math.log(math.max(-low, high) / (high - low), 10) + 4
+  most = self.name == "x" and characters > 7 and math.max(most * 7 / characters, 2) or most
   local step = math.max(round_step((high - low) / most), self.whole and 1 or 0)
   local digits = math.ceil(math.log(math.max(-low, high) / step, 10)) + 1
-  return ('%s format "%%%s"'):format(text.number(step), digits > 6 and "." .. digits .. "g" or device.plain)
+  return ('%s format "%%%s"'):format(text.number(step), digits > 6 and "." .. digits + 1 .. "g" or device.plain)
 end
 
 ---@param label string?

@@ -4,8 +4,6 @@ local core = require "ermine.core"
 local op = core.elementwise
 local heatmap = {}
 
-local SHADES = 4095 -- more than a palette has colours, and far quicker for gnuplot to read than the values
-
 -- Stops along viridis (van der Walt and Smith) and ColorBrewer's RdBu (Brewer).
 local COLORMAPS = {
   viridis = { "#440154", "#472D7B", "#3B528B", "#2C728E", "#21918C", "#28AE80", "#5EC962", "#ADDC30", "#FDE725" },
@@ -53,20 +51,20 @@ end
 ---@param z em.Axis
 ---@return em.Layer
 function heatmap.layer(series, z)
-  local cells, from, to = series.z, z:warp(z.from), z:warp(z.to)
-  local heights = z.log and op.log(op.max(cells, 0)) / math.log(10) or cells
-  local shades = op.floor(op.clip((heights - from) / (to - from), 0, 1) * SHADES + 0.5)
+  local join = core.shape.join
+  local cells = op.clip(series.z, math.min(z.from, z.to), math.max(z.from, z.to))
   -- gnuplot needs two cells each way, so a lone row or column is drawn as two halves.
-  shades = shades.rows == 1 and core.shape.join({ shades, shades }, "vstack") or shades
-  shades = shades.cols == 1 and core.shape.join({ shades, shades }, "hstack") or shades
-  local left, width = extent(series.x, cells.cols)
-  local top, height = extent(series.y, cells.rows)
-  local middle = "(%.16e + ($%d + 0.5) * %.16e)"
-  local clause = ("matrix using %s:%s:(%s(%.16e + $3 * %.16e)) with image"):format(
-    middle:format(left, 1, width / shades.cols), middle:format(top, 2, height / shades.rows),
-    z.log and "10.0**" or "", from, (to - from) / SHADES)
-  local rows = core.csv_format({ shades }, shades.rows):gsub(",", " "):gsub("NA", "NaN")
-  return { rows = rows:sub(1, -2), clause = clause, depth = 1 }
+  cells = cells.rows == 1 and join({ cells, cells }, "vstack") or cells
+  cells = cells.cols == 1 and join({ cells, cells }, "hstack") or cells
+  local function centres(at, given, count)
+    local edge, length = extent(at, given)
+    return edge + core.shape.linspace(0.5, count - 0.5, count) * (length / count)
+  end
+  -- A line for each cell, because gnuplot would round a "matrix" to float32.
+  local across = core.shape.ones(cells.rows):outer(centres(series.x, series.z.cols, cells.cols))
+  local down = centres(series.y, series.z.rows, cells.rows):outer(core.shape.ones(cells.cols))
+  local text = core.csv_format({ across:reshape(), down:reshape(), cells:reshape() }, cells.rows * cells.cols)
+  return { rows = text:sub(1, -2):gsub(",", " "):gsub("NA", "NaN"), clause = "using 1:2:3 with image", depth = 1 }
 end
 
 ---The cells as characters, denser for larger values, since a terminal shows no image.

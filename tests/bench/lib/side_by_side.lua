@@ -38,6 +38,7 @@ local function case(group, row, n, m)
     end,
     run = function() return call() end,
     score = function(result)
+      call = nil -- lets the data go
       return not row.unlike and fingerprint(result) or 0
     end,
     tolerance = not row.unlike and 1e-8 or nil,
