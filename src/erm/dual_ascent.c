@@ -10,6 +10,7 @@ static size_t check(em_fit *fit, em_stage *stage, double margin)
 {
     const em_model *model = fit->model;
     em_dual_rounds()->read_ascent(stage);
+    em_penalty_confine(model, stage->x);
     em_fit_try_pair(fit, stage->x, stage->u);
     size_t count = 0;
     for (size_t i = 0; i < model->n; i++) {
@@ -28,6 +29,25 @@ static double intercept_bias(const em_model *model)
     return bias > 0 ? bias : 1;
 }
 
+/* A round ball acts as more l2. The dual is concave in that multiplier too, and this is its best
+ * value for the present u. Returns the old l2 over the new. */
+static double refit_multiplier(const em_model *model, em_stage *stage)
+{
+    em_dual_rounds()->read_ascent(stage);
+    double old = stage->model.l2, length = sqrt(em_dot(model->d, stage->x, stage->x));
+    stage->model.l2 = fmax(model->l2, old * fmax(length / model->ball->radius, 0.1));
+    em_scale(model->d, old / stage->model.l2, stage->points[0], stage->points[0]);
+    return old / stage->model.l2;
+}
+
+/* The multiplier that puts a gradient step from the best x on the sphere; as a rule, too large. */
+static double first_multiplier(em_fit *fit)
+{
+    const em_model *model = fit->model;
+    em_fit_try(fit, fit->x);
+    return fmax(model->l2, sqrt(em_dot(model->d, fit->at.v, fit->at.v)) / model->ball->radius);
+}
+
 em_status em_erm_dual_ascent(em_fit *fit)
 {
     const em_model *model = fit->model;
@@ -36,12 +56,18 @@ em_status em_erm_dual_ascent(em_fit *fit)
     size_t d = model->d;
     em_stage stage;
     EM_TRY(em_stage_new(fit, model->intercept ? intercept_bias(model) : 0, &stage));
+    if (model->ball) {
+        stage.model.ball = NULL;
+        stage.model.l2 = first_multiplier(fit);
+        if (!(stage.model.l2 > 0))
+            return EM_OK;
+    }
     em_monitor_switch(monitor, "dual_ascent");
     em_stage_restart(&stage);
     kernels->begin_ascent(&stage);
     double *raw = stage.points[0], anchor = stage.x[d], checked = monitor->passes, period = 12;
     raw[d] += anchor;
-    double doubt = 1;
+    double doubt = 1, slack = 1e-5 * stage.model.l2; /* a ball that pulls less does not bind */
     /* Overshooting a little saves a tenth of the sweeps on a kinked loss. */
     em_ascent sweep = {model->n, .stretch = model->c > 0 ? 1 : 1.2, .margin = INFINITY};
     for (bool over = false; !over;) {
@@ -49,6 +75,8 @@ em_status em_erm_dual_ascent(em_fit *fit)
         double earlier = sweep.gap;
         sweep.run = sweep.count > 4000 ? 8 : 1;
         kernels->ascend(&stage, &sweep);
+        if (model->ball)
+            raw[d] = anchor + (raw[d] - anchor) * refit_multiplier(model, &stage);
         /* The intercept's anchor follows it, which leaves no pull on it in the end. */
         double pull = raw[d] - anchor;
         anchor += 0.5 * pull;
@@ -65,7 +93,7 @@ em_status em_erm_dual_ascent(em_fit *fit)
             doubt *= hoped ? 0.7 : 1;
             checked = monitor->passes + ++passes;
         }
-        over = em_fit_step(fit, passes);
+        over = em_fit_step(fit, passes) || stage.model.l2 < slack;
     }
     if (!em_monitor_converged(monitor))
         check(fit, &stage, 0);

@@ -35,7 +35,7 @@ em_erm_routine em_erm_multipliers, em_erm_rough_multipliers;
 /* The same, on dense data, from a point near the solution; and how many rows it first keeps. */
 em_erm_routine em_erm_near_kinks;
 size_t em_erm_near_kinks_rows(const em_model *model);
-/* l2 > 0 and no ball. */
+/* l2 > 0 and no ball, or a Euclidean ball and no centre. */
 em_erm_routine em_erm_dual_ascent;
 
 em_status em_erm_named(em_fit *fit, em_erm_method method, bool halving);

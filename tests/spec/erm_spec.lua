@@ -64,6 +64,8 @@ describe("em.erm.solve", function()
       { "newton_cg", 600, 1500, "squared_hinge", { l2 = 1e-4 }, 0.005 },
       { "dual_ascent", 600, 900, "logistic", { l2 = 0.03 }, 0.02 },
       { "dual_ascent", 600, 900, "hinge", { l2 = 0.1 }, 0.02 },
+      { "dual_ascent", 600, 900, "hinge", { domain = em.ball { radius = 2 } }, 0.02 },
+      { "dual_ascent", 600, 900, "logistic", { l1 = 1e-3, l2 = 1e-3, domain = em.ball { radius = 2 } }, 0.02 },
       { "working_set", 150, 900, "squared", { l1 = 0.05 } },
       { "working_set", 500, 900, "logistic", { l1 = 2e-3 }, 0.02 },
       { "working_set", 30, 200, "absolute", { l1 = 0.1 } },
@@ -134,6 +136,12 @@ describe("em.erm.solve", function()
       local fit = solve { X = { a }, y = { 1 }, loss = "absolute", l1 = 1e-4 }
       near(1e-4 / a:norm(math.huge), fit.value, 2e-13)
     end
+  end)
+
+  it("needs few more passes for an intercept beside short columns in a ball", function()
+    local o = erm.data(6, 300, 900, "logistic", 0.02)
+    o.X, o.domain = em.sparse { dense = o.X:dense() / 100 }, em.ball { p = 3, radius = 100 }
+    assert.is_true(solve(with(o, { intercept = true })).passes < 3 * solve(o).passes)
   end)
 
   it("falls back from single precision when columns are out of its range or nearly equal", function()
