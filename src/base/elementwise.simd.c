@@ -49,12 +49,12 @@ EM_INLINE em_vec indicator(em_mask when)
 
 EM_INLINE em_vec larger(em_vec x, em_vec y)
 {
-    return em_select(x != x, x, em_max(x, y));
+    return em_select(x <= INFINITY, em_max(x, y), x);
 }
 
 EM_INLINE em_vec smaller(em_vec x, em_vec y)
 {
-    return em_select(x != x, x, em_min(x, y));
+    return em_select(x <= INFINITY, em_min(x, y), x);
 }
 
 EM_INLINE em_vec sigmoid(em_vec x)
@@ -83,8 +83,10 @@ EM_INLINE em_vec exp_less_one(em_vec x)
     em_vec series = {0};
     double factorial = 87178291200; /* 14! */
 #pragma GCC unroll 16
-    for (int k = 14; k >= 2; factorial /= k--)
+    for (int k = 14; k >= 2; k--) {
         series = em_fma(series, x, em_splat(1 / factorial));
+        factorial /= k;
+    }
     return em_copysign(em_select(em_abs(x) < 0.5, em_fma(series * x, x, x), em_exp(x) - 1), x);
 }
 

@@ -89,16 +89,21 @@ static void copy_rows(const em_array *block, size_t from_step, size_t to_step, d
             copy_row(cols, from + i * from_step, out + i * to_step);
 }
 
+EM_INLINE em_mask is_nan(em_vec x)
+{
+    return x != x; /* NOLINT(misc-redundant-expression) */
+}
+
 /* The largest of sign * x in every element; NaN if there is one. */
 EM_INLINE em_vec block_top(size_t n, const double *x, double sign)
 {
     em_vec top = sign * em_load_some(x + n - n % EM_WIDTH, n % EM_WIDTH, -sign * INFINITY);
     em_vec other = top;
-    em_mask missing = top != top;
+    em_mask missing = is_nan(top);
 #pragma GCC unroll 4
     for (size_t i = 0; i + EM_WIDTH <= n; i += EM_WIDTH) {
         em_vec entry = sign * em_load(x + i), larger = em_max(entry, other);
-        missing |= entry != entry;
+        missing |= is_nan(entry);
         other = top;
         top = larger;
     }
@@ -124,7 +129,7 @@ static double largest_position(size_t n, const double *x, double sign)
         for (size_t k = 0; k < BLOCK && i + k < n; k += EM_WIDTH) {
             size_t some = n - i - k < EM_WIDTH ? n - i - k : EM_WIDTH;
             em_vec entry = sign * em_load_some(x + i + k, some, 0);
-            hits |= (uint64_t)(em_which(entry == best) | em_which(entry != entry)) << k;
+            hits |= (uint64_t)(em_which(entry == best) | em_which(is_nan(entry))) << k;
         }
         if (hits)
             return (double)(int64_t)(i + (size_t)__builtin_ctzll(hits) + 1);

@@ -272,6 +272,23 @@ describe("em.linalg", function()
     end
   end)
 
+  it("inverts in any units, but not a matrix of lower rank", function()
+    local rng = em.rng(1)
+    for n = 2, 30 do
+      local A, cols, rows = rng:normal(n, n), 10 ^ rng:integer(-50, 50, n), 10 ^ rng:integer(-50, 50, n)
+      local inverse = em.linalg.inv(A * cols * rows:reshape(n, 1)) * rows * cols:reshape(n, 1)
+      near(em.eye(n), inverse:dot(A), 1e-9)
+      raises(function() em.linalg.inv(rng:normal(n, n - 1):dot(rng:normal(n - 1, n))) end, "singular")
+    end
+  end)
+
+  it("finds the shortest solution of a very wide system", function()
+    local A = em.rng(1):normal(3, 20)
+    local x, rank = em.linalg.lstsq(em.vstack { A, A[1] }, { 1, 2, 3, 1 })
+    near(em.linalg.solve(A:dot(A:transpose()), { 1, 2, 3 }):dot(A), x, 1e-13)
+    assert.equal(3, rank)
+  end)
+
   it("refuses what has no answer", function()
     raises(function() em.linalg.solve(em.linspace(1, 9, 9):reshape(3, 3), { 1, 0, 0 }) end, "singular")
     raises(function() em.linalg.solve(em.eye(2), { 1 }) end, "as many rows")

@@ -118,6 +118,19 @@ describe("sets", function()
     assert.is_false(product:contains(rising(5)))
   end)
 
+  it("contain the rows that projection hardly moves", function()
+    for _, set in ipairs { em.ball { p = 1 }, em.ball { p = 3 }, em.simplex(), em.box { lower = -1, upper = 1 } } do
+      local rng = em.rng(1)
+      local X = set:project(5 * rng:normal(300, 9)) + rng:normal(300, 9) * em.geomspace(1e-6, 0.1, 300):reshape(300, 1)
+      local moves, inside = em.abs(X - set:project(X)):max(2), 0
+      for row, answer in ipairs(set:contains(X, { tol = 1e-3 })) do
+        assert.equal(moves[row] <= 1e-3, answer)
+        inside = inside + (answer and 1 or 0)
+      end
+      assert(inside > 50 and inside < 250)
+    end
+  end)
+
   it("name the cause of bad input", function()
     raises(function() em.ball { p = 0.5 } end, "em.ball", "p must be at least 1")
     raises(function() em.ball():project { 1, 0 / 0 } end, "set:project", "NaN")
