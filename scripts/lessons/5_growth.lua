@@ -4,7 +4,7 @@
 -- samples are needed: N grows as ε^−a with a = 2(γ − 1)/γ, always below the 2 that
 -- holds for a convex risk in general.
 --
--- Try `gamma = 1.5` and `gamma = 4`.
+-- Try any `gamma` above 1, such as `gamma = 1.5` and `gamma = 4`.
 local gamma = 3.0
 
 -- ## Sharp and flat minima
@@ -22,6 +22,7 @@ em.plot { tilted(1.2, "red"), tilted(gamma, "blue"), xlabel = "x", ylabel = "til
 -- N samples leave a tilt of about 1/√N, which costs an excess of tilt^(γ/(γ − 1)).
 -- Set that equal to ε and solve for N. Restarted SGD is built to reach the same rate.
 local function measure(power, methods)
+  assert(power > 1, "this reasoning needs gamma > 1")
   local function excess_at(n) return (2 / n ^ 0.5) ^ (power / (power - 1)) end
   return em.scaling { problem = em.problems.growth { d = 8, gamma = power }, methods = methods,
     eps = em.geomspace(excess_at(100), excess_at(3000), 5) }

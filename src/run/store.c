@@ -110,7 +110,7 @@ static em_status connect_to(em_context *ctx, em_store *store)
         return sqlite_failed(ctx, store, "open");
     sqlite3_busy_timeout(store->database, BUSY_MILLISECONDS);
     sqlite3_stmt *query = NULL;
-    sqlite3_prepare_v2(store->database, "SELECT count(*) FROM sqlite_schema", -1, &query, NULL);
+    sqlite3_prepare_v2(store->database, "SELECT count(*) FROM sqlite_master", -1, &query, NULL);
     if (query && sqlite3_step(query) == SQLITE_ROW)
         store->has_table = sqlite3_column_int(query, 0) > 0;
     else

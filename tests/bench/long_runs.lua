@@ -4,7 +4,7 @@ local runs = require "runs"
 
 local STUDY = [[
 print(em.scaling{problem = em.problems.growth{d = 8, gamma = 3, s = 0.5}, eps = em.geomspace(2e-2, 2e-3, 6),
-  methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = 4000})]]
+  methods = {online = em.online.restarted(), offline = em.offline.erm()}, trials = %d})]]
 
 -- With no formula for the risk, so that scoring counts too.
 local OWN = [[
@@ -14,7 +14,7 @@ local problem = em.problem{d = 5, domain = em.ball{radius = 2},
 print(em.sample_size{problem = problem, method = em.offline.erm(), eps = 0.01})]]
 
 local SWEEP = [[
-print(#em.sweep{grid = {d = {5, 20, 80}}, trials = 200, run = function(point, rng)
+print(#em.sweep{grid = {d = {5, 20, 80}}, trials = 2000, run = function(point, rng)
   return em.erm.solve{X = rng:normal(400, point.d), y = rng:rademacher(400), loss = "logistic", l2 = 0.01}.value
 end})]]
 
@@ -78,13 +78,14 @@ local function step_cost(name, unit, scale, repeats, step)
 end
 
 return {
-  journal_cost("journal_of_a_study", STUDY),
+  journal_cost("journal_of_a_study", STUDY:format(1500)),
   journal_cost("journal_of_a_million_rows", MILLION),
-  two_workers("study", STUDY),
+  two_workers("study", STUDY:format(600)),
   two_workers("own_problem", OWN),
   two_workers("sweep", SWEEP),
   { name = "two_ranks", unit = "times one rank", least = 1.7, figure = function()
-    local one, two = race({ "--jobs=1", "-e", STUDY, ranks = 1 }, { "-e", STUDY, ranks = 2 })
+    local study = STUDY:format(4000) -- long beside the start of mpirun
+    local one, two = race({ "--jobs=1", "-e", study, ranks = 1 }, { "-e", study, ranks = 2 })
     return one / two
   end },
   { name = "memory_of_a_million_rows", unit = "times the result", most = 1.5, figure = function()

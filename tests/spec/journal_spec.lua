@@ -125,6 +125,7 @@ describe("a journalled run", function()
     folder:write("s.lua", SWEEP)
     expect(folder, { "--journal=j", "--out=a/b", "s.lua" }, 0, "trial")
     expect(folder, { "--journal=j", "-i" }, 2, "cannot run the REPL")
+    expect(folder, { "--journal=j", "lessons", "balls" }, 2, "cannot record a lesson")
   end)
 end)
 

@@ -19,6 +19,16 @@ describe("em.plot", function()
     holds(render("text", figure), "height")
   end)
 
+  it("takes one series with no braces of its own", function()
+    assert.equal(render("gp", { { x = { 1, 3 }, y = { 2, 5 } } }), render("gp", { x = { 1, 3 }, y = { 2, 5 } }))
+    raises(function() em.plot { x = { 1, 2 } } end, "em.plot", "a series needs y")
+  end)
+
+  it("draws error bars in the terminal with no stray letter", function()
+    local drawn = render("text", { { x = { 1, 2, 3 }, y = { 1, 2, 3 }, low = { 0, 1, 2 }, high = { 2, 3, 4 } } })
+    assert.not_matches("%a", drawn)
+  end)
+
   it("counts extreme values in a power of ten", function()
     holds(render("gp", { { y = { -1.5e308, 1.5e308 } }, ylabel = "y" }), "1 -1.5 \n2 1.5", "1e308")
     holds(render("text", { { y = { 1, 1.5e308 } }, logy = true }), "1e10")

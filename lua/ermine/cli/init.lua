@@ -91,6 +91,8 @@ local function main(argv)
   _G.help = _G.em.help
   if plan.script == "help" then
     return _G.help(plan.words[1] and table.concat(plan.words, " "))
+  elseif plan.script == "lessons" and settings.journal then
+    exit.with(2, "--journal needs a script, and cannot record a lesson")
   elseif plan.script == "lessons" then
     return require "ermine.lesson.command"(plan.words)
   end
