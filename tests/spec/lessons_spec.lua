@@ -5,14 +5,14 @@ local support = require "support"
 local OWN = table.concat({
   "\239\187\191-- # <script>x</script> & co", "-- Text <b>stays</b> `text`.", "local k = 2", "", "-- ## First",
   "-- One", "-- paragraph.", "--", "-- Another.", "", "print('k^2 <', k * k)",
-  "for i = 1, 3 do em.plot{{y = {1, k * i}}, title = '<i>\"frame ' .. i} end", "-- ## Second", "assert(k < 5)",
-  "print('fin' .. 'ished')",
+  "for i = 1, 3 do em.plot{{y = {1, k * i}}, title = '<i>\"frame ' .. i} end", "-- ## Second",
+  "print('so', 'far') assert(k < 5)", "io.write('fin', 'ished ', k)",
 }, "\r\n")
 
 describe("lessons", function()
-  local folder, path
+  local folder, path, listing
   setup(function()
-    folder = support.scratch_folder()
+    folder, listing = support.scratch_folder(), support.run { "lessons" }
     path = folder.path .. "/own.lua"
     assert(io.open(path, "wb")):write(OWN):close()
   end)
@@ -20,7 +20,7 @@ describe("lessons", function()
 
   for _, name in ipairs((lesson.bundled())) do
     it(name .. " is listed, and draws a picture at every step", function()
-      assert.matches("  " .. name .. " ", (support.run { "lessons" }))
+      assert.matches("  " .. name .. " ", listing)
       local output, messages, status = support.run { "--quiet", "lessons", name }
       assert.same({ "", 0 }, { messages, status })
       local _, steps = (output .. "\n\n9. "):gsub("\n\n%d%. ", "\0")
@@ -36,6 +36,7 @@ describe("lessons", function()
       ["own.lua:14"] = { "lessons", path, "k=5" },
       ["did you mean 'mirror'"] = { "lessons", "miror" },
       ["unknown parameter 'q'"] = { "lessons", "balls", "q=1" },
+      ["ends in .html"] = { "lessons", path, "html=" .. path },
       ["is not a lesson"] = { "lessons", "tests/run.lua" },
     } do
       local _, messages, status = support.run(words)
@@ -50,6 +51,7 @@ describe("lessons", function()
     local html = file:read "a"
     assert.matches("<h1>&#60;script&#62;x", html, 1, true)
     assert.matches("k^2 &#60;\t4", html, 1, true)
+    assert.matches("finished 2</pre>", html, 1, true)
     for _, tag in ipairs { "<script", "<b>", "<i>", 'src="h', " href=\"" } do
       assert.not_matches(tag, html, 1, true)
     end
@@ -65,9 +67,9 @@ describe("lessons", function()
       { "k = 7\n[^\n]*em>$", "again" },
       { "k^2 <%s+49\n[^\n]*em>$", "" },
       { "%[2/2, Enter runs it%] em>$", "" },
-      { "own.lua:14: assertion failed!\n    assert.*em>$", "local k = 1" },
+      { "so%s+far\n.*own.lua:14: assertion failed!\n    print.*em>$", "local k = 1" },
       { "k = 1\n[^\n]*em>$", "again" },
-      { "finished\n[^\n]*ends%] em>$", "" },
+      { "finished 1\n[^\n]*ends%] em>$", "" },
     } do
       screen:await(move[1])
       screen:type(move[2], "Enter")

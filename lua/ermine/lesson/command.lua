@@ -1,5 +1,6 @@
 -- `ermine lessons`: lists the lessons, gives one, or writes its handout.
 local em = require "ermine"
+local exit = require "ermine.cli.exit"
 local files = require "ermine.files"
 local handout = require "ermine.lesson.handout"
 local keys = require "ermine.keys"
@@ -53,6 +54,8 @@ return function(words)
   local html = apply_parameters(chosen)
   if html == "" then
     return play(chosen)
+  elseif not html:lower():find "%.html?$" then
+    exit.with(2, ("html must name a file that ends in .html; got '%s'"):format(html))
   end
   print("Wrote " .. files.write(html, handout(chosen)))
 end

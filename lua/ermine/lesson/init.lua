@@ -45,31 +45,48 @@ function lesson.open(name)
   return setmetatable({ name = name, source = source, steps = steps, session = session.new() }, Lesson)
 end
 
+---Until the result is closed, what `print` and `io.write` would show goes into `pieces`. After an error
+---it is shown after all.
+---@param pieces string[]
+---@return table guard
+local function capture_output(pieces)
+  local usual_print, usual_write = print, io.write
+  rawset(_G, "print", function(...)
+    local texts = table.pack(...)
+    for i = 1, texts.n do
+      texts[i] = tostring(texts[i])
+    end
+    pieces[#pieces + 1] = table.concat(texts, "\t") .. "\n"
+  end)
+  rawset(io, "write", function(...)
+    if io.output() ~= io.stdout then
+      return usual_write(...)
+    end
+    pieces[#pieces + 1] = table.concat { ... }
+    return io.stdout
+  end)
+  return setmetatable({}, {
+    __close = function(_, failure)
+      rawset(_G, "print", usual_print)
+      rawset(io, "write", usual_write)
+      io.stdout:write(failure and table.concat(pieces) or "")
+    end,
+  })
+end
+
 ---Runs a step, and keeps what it prints and plots. Several figures are the frames of an animation.
 ---@param index integer
 ---@return string printed
 ---@return table[] figures
 function Lesson:run(index)
-  local step, lines, figures = self.steps[index], {}, {}
-  local function keep(...)
-    local texts = table.pack(...)
-    for i = 1, texts.n do
-      texts[i] = tostring(texts[i])
-    end
-    lines[#lines + 1] = table.concat(texts, "\t")
-  end
+  local step, pieces, figures = self.steps[index], {}, {}
   local chunk, why = self.session:compile(("\n"):rep(step.line - 1) .. step.code, "@" .. self.name)
   self.session.sources[self.name] = self.source
-  local usual_print, usual_plot = print, plot.intercept(function(figure) figures[#figures + 1] = figure end)
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      rawset(_G, "print", usual_print)
-      plot.intercept(usual_plot)
-    end,
-  })
-  rawset(_G, "print", keep);
+  local usual_plot = plot.intercept(function(figure) figures[#figures + 1] = figure end)
+  local _ <close> = setmetatable({}, { __close = function() plot.intercept(usual_plot) end })
+  local _ <close> = capture_output(pieces);
   (chunk or error(why, 0))()
-  return table.concat(lines, "\n"), figures
+  return (table.concat(pieces):gsub("\n$", "")), figures
 end
 
 return lesson
