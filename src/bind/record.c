@@ -49,6 +49,8 @@ static em_ref call_once(call *self)
         value = result->ref;
     else if (lua_type(L, -1) == LUA_TNUMBER)
         value = em_tape_number(tape, lua_tonumber(L, -1));
+    else if (self->recording.way.count > 0)
+        tape->failure = "returns no number on one way through its comparisons; end with `else`";
     else
         tape->failure = "does not return a number";
     lua_pop(L, 1);

@@ -112,6 +112,7 @@ describe("a tape", function()
       ["local r = x:norm(); while r > 0.3 do r = r / 2 end; return r"] = "over 32 ways",
       ["return b > 9 and w[k + 2] or x:sum()"] = "index that varies",
       ["return b > -9 and (em.sqrt(b + 9) * A):dot(x):sum() or x:sum()"] = "matrix that varies",
+      ["if b < 0 then return x[1] elseif b >= 0 then return x[2] end"] = "end with `else`",
       ["if b > 9 then error 'too large' end; return x:sum()"] = "too large",
       ["if b > 9 then return k == 1 and 0 or 1 end; return x:sum()"] = "em.eq",
       ["return (W[k] or 1) * x[1] ^ 2"] = "em.array",
