@@ -4,8 +4,8 @@
 
 #include <lapacke.h>
 
-em_status em_qr_add_rows(em_context *ctx, size_t rows, em_qr_row *row, const void *data, size_t size,
-                         double *L)
+em_status em_qr_add_rows(em_context *ctx, size_t rows, em_qr_row *row, const void *data,
+                         size_t size, double *L)
 {
     enum { ROWS = 248 }; /* not a power of two, whose columns would share cache sets */
     const em_scratch *mark = ctx->scratch;

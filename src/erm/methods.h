@@ -20,7 +20,7 @@ em_erm_routine em_erm_lbfgs, em_erm_frozen_newton, em_erm_tall;
 size_t em_erm_tall_sample(const em_model *model);
 /* No l1, ball or centre, and more columns than rows. */
 em_erm_routine em_erm_row_space;
-/* l1 > 0, with no ball or centre. */
+/* A 1-ball, or l1 > 0 and no ball; no centre. */
 em_erm_routine em_erm_working_set;
 /* Any smooth loss. */
 em_erm_routine em_erm_accelerated;

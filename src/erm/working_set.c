@@ -1,5 +1,5 @@
-/* With l1, most coefficients are zero: solve on the likely columns, and add those that the dual
- * point shows to be missing. */
+/* With l1 or a 1-ball, most coefficients are zero: solve on the likely columns, and add those that
+ * the dual point shows to be missing. */
 #include "erm/methods.h"
 
 #include "base/sort.h"
@@ -24,12 +24,12 @@ typedef struct {
 } working_set;
 
 /* The |v| at which a column enters. That is l1, but the dual point of a rough solve has been scaled
- * down, and the support shows by how much. */
+ * down, and the support shows by how much. Dense columns are too dear to copy on that hint. */
 static double entry_level(const em_fit *fit)
 {
     const em_model *model = fit->model;
     double total = 0, count = 0;
-    for (size_t j = 0; j < model->d; j++) {
+    for (size_t j = 0; model->X.start && j < model->d; j++) {
         if (fit->x[j] != 0) {
             total += fabs(fit->last_v[j]) - model->l2 * fabs(fit->x[j]);
             count++;
@@ -38,14 +38,26 @@ static double entry_level(const em_fit *fit)
     return count > 0 ? em_clip(total / count, model->l1 / 2, model->l1) : model->l1;
 }
 
+/* In a 1-ball that level is l1 plus the ball's multiplier, which the last set shows. */
+static double ball_level(const working_set *set)
+{
+    const em_fit *fit = set->fit;
+    const em_model *model = fit->model;
+    double level = set->now.count > 0 ? 0 : em_max_abs(model->d, fit->last_v) / 8;
+    for (size_t k = 0; k < set->now.count; k++) {
+        size_t j = set->now.columns[k];
+        level = fmax(level, fabs(fit->last_v[j]) - model->l2 * fabs(fit->x[j]));
+    }
+    return fmax(level, model->l1);
+}
+
 /* Keeps the support, or the whole set, and adds the columns with the largest |v|. */
 static em_status choose_columns(working_set *set, bool keep_all)
 {
     const em_fit *fit = set->fit;
     const em_model *model = fit->model;
     size_t kept = 0, found = 0;
-    /* Dense columns are dear to copy, and there the stricter level pays. */
-    double level = model->X.start ? entry_level(fit) : model->l1, least = 0.9 * level;
+    double level = model->ball ? ball_level(set) : entry_level(fit), least = 0.9 * level;
     set->violators = 0;
     for (size_t j = 0; j < model->d; j++) {
         double score = fabs(fit->last_v[j]);
@@ -56,7 +68,8 @@ static em_status choose_columns(working_set *set, bool keep_all)
         found += !set->member[j] & (score >= least);
     }
     size_t room = kept > FIRST_SIZE ? kept : FIRST_SIZE;
-    if (model->X.start && room < found / 2) /* sparse columns are cheap beside a round */
+    if (model->X.start && !model->ball &&
+        room < found / 2) /* sparse columns are cheap beside a round */
         room = found / 2;
     if (found > room) {
         EM_TRY(em_sort_range(fit->ctx, found, set->scores, room - 1, room - 1));
@@ -119,6 +132,9 @@ static em_status solve_on_columns(const working_set *set, double gap, double *pa
     if (model->X.start)
         EM_TRY(em_matrix_columns(fit->ctx, &model->X, set->now.count, set->now.columns, &X));
     EM_TRY(em_model_with_columns(fit->ctx, model, X, &part));
+    em_set ball = model->ball ? *model->ball : (em_set){0};
+    ball.d = part.d;
+    part.ball = model->ball ? &ball : NULL;
     double share = (double)(em_matrix_entries(&X) + model->n) /
                    (double)(em_matrix_entries(&model->X) + model->n);
     em_monitor monitor = em_fit_inner_monitor(fit, gap, share);

@@ -68,6 +68,7 @@ describe("em.erm.solve", function()
       { "dual_ascent", 600, 900, "logistic", { l1 = 1e-3, l2 = 1e-3, domain = em.ball { radius = 2 } }, 0.02 },
       { "working_set", 150, 900, "squared", { l1 = 0.05 } },
       { "working_set", 500, 900, "logistic", { l1 = 2e-3 }, 0.02 },
+      { "working_set", 60, 6000, "hinge", { domain = em.ball { p = 1, radius = 2 } }, 0.05 },
       { "working_set", 30, 200, "absolute", { l1 = 0.1 } },
       { "coordinate_descent", 900, 200, "logistic", { l1 = 0.01, l2 = 0.01 } },
       { "merged_interior_point", 3000, 8, "quantile", { tau = 0.9 } },
