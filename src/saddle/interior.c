@@ -66,7 +66,7 @@ static void differentiate(interior_run *run)
     }
 }
 
-/* The matrix for the unknowns, scaled to a diagonal of ones. */
+/* The matrix for the unknowns. */
 static void reduce(interior_run *run)
 {
     size_t n = run->unknowns, kept = run->kept.count, gone = run->gone.count;
@@ -83,16 +83,26 @@ static void reduce(interior_run *run)
             run->matrix[i * n + j] += row[i];
             run->matrix[j * n + i] -= tie ? row[i] : 0;
         }
-        double *diagonal = run->matrix + j * n + j;
-        *diagonal += tie ? run->give[j - kept] : run->bend[run->kept.at + j];
-        double size = fabs(*diagonal);
-        for (size_t i = 0; tie && i < kept; i++)
-            size += row[i] * run->unit[i] * row[i] * run->unit[i];
-        run->unit[j] = 1 / sqrt(size + 1e-300);
+        run->matrix[j * n + j] += tie ? run->give[j - kept] : run->bend[run->kept.at + j];
     }
-    for (size_t i = 0; i < n; i++)
-        for (size_t j = 0; j < n; j++)
-            run->matrix[i * n + j] *= run->unit[i] * run->unit[j];
+}
+
+/* Ruiz's scaling, so that only what is truly dependent looks so to the solver. */
+static void equilibrate(interior_run *run)
+{
+    size_t n = run->unknowns;
+    double *shrink = run->answer;
+    em_fill(n, 1, run->unit);
+    for (int round = 0; round < 6; round++) {
+        for (size_t i = 0; i < n; i++) {
+            double largest = em_max_abs(n, run->matrix + i * n);
+            shrink[i] = largest > 0 ? 1 / sqrt(largest) : 1;
+            run->unit[i] *= shrink[i];
+        }
+        for (size_t i = 0; i < n; i++)
+            for (size_t j = 0; j < n; j++)
+                run->matrix[i * n + j] *= shrink[i] * shrink[j];
+    }
 }
 
 static bool factor(void *data)
@@ -103,6 +113,7 @@ static bool factor(void *data)
         differentiate(run);
     em_barrier_expand(&run->barrier, run->bend, run->rows + run->kept.count * run->size, run->give);
     reduce(run);
+    equilibrate(run);
     size_t cells = run->unknowns * run->unknowns;
     return !em_monitor_done(run->saddle->bracket->monitor) &&
            em_first_nonfinite(cells, run->matrix, false) == cells;

@@ -1,17 +1,30 @@
 -- Matrix games, solved to a gap of 1e-8 of the payoff's range.
 local em = require "ermine"
+local support = require "support"
+
+-- The growth of the peak, in a fresh process that keeps all its inputs, over 12 bytes for each nonzero.
+local MEMORY = [[
+local function kilobytes(field) return io.open("/proc/self/status"):read("a"):match(field .. ":%s*(%d+)") end
+local n, count, rng = 20000, 400000, em.rng(1)
+local entries = { i = rng:integer(1, n, count), j = rng:integer(1, n, count), v = rng:normal(count) }
+local A = em.sparse(entries)
+local before = kilobytes "VmRSS"
+em.game.solve { A = A }
+print((kilobytes "VmHWM" - before) * 1024 / (12 * count))]]
 
 local function uniform(rows, cols)
   return function() return { A = em.rng(rows + cols):uniform(rows, cols) * 2 - 1 } end
 end
 
-local function sparse(n, per_row)
+-- The stakes of the rows span this many powers of ten.
+local function sparse(n, per_row, decades)
   return function()
     local rng, i = em.rng(n), em.zeros(n * per_row)
     for k = 1, #i do
       i[k] = (k - 1) // per_row + 1
     end
-    return { n = n, i = i, j = rng:integer(1, n, #i), v = rng:uniform(#i) * 2 - 1 }
+    local stakes = 10 ^ (-(decades or 0) * i / n)
+    return { n = n, i = i, j = rng:integer(1, n, #i), v = (rng:uniform(#i) * 2 - 1) * stakes }
   end
 end
 
@@ -78,4 +91,8 @@ return {
   case("duel_600", 2, duel),
   case("sparse_2000", 3, sparse(2000, 20)),
   case("sparse_2000_thin", 2, sparse(2000, 5)),
+  case("sparse_1500_graded", 2, sparse(1500, 24, 3)),
+  { name = "memory_of_sparse_20000", unit = "times the matrix", most = 5, figure = function()
+    return tonumber((support.run { "-e", MEMORY }))
+  end },
 }
