@@ -113,6 +113,7 @@ em_status em_game_balanced_pdhg(const em_stage *stage, double *z)
     em_game *game = stage->game;
     em_context *ctx = game->bracket.monitor->ctx;
     size_t n = game->bracket.at[EM_Y], size = game->bracket.size;
+    const em_scratch *mark = ctx->scratch;
     double *room = EM_NEW(ctx, double, 3 * size), norm;
     EM_TRY(ctx->status);
     balanced_run run = {
@@ -128,5 +129,6 @@ em_status em_game_balanced_pdhg(const em_stage *stage, double *z)
         z[k] /= run.unit[k];
     EM_TRY(em_pdhg(ctx, &problem, z, z + n));
     certify(&run, z, z);
+    em_release(ctx, mark);
     return EM_OK;
 }

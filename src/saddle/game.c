@@ -98,6 +98,8 @@ static double *store(em_context *ctx, const em_matrix *given, em_matrix *A)
         }
         return values;
     }
+    if (given->start && nonzeros == stored)
+        return EM_NEW(ctx, double, stored);
     em_sparse sparse = em_sparse_new(ctx, given->rows, given->cols, nonzeros);
     for (size_t i = 0, count = 0; ctx->status == EM_OK && i < given->rows; i++) {
         em_row row = em_matrix_row(given, i);

@@ -118,6 +118,30 @@ static em_status run_pdhg(working_set *set, em_game *part, double *z)
     return EM_OK;
 }
 
+/* A sparse copy of the rows loses its other columns in place, to spare the memory of a second. */
+static em_status matrix_in_play(const working_set *set, em_matrix *A)
+{
+    em_context *ctx = set->game->bracket.monitor->ctx;
+    em_matrix rows;
+    EM_TRY(em_matrix_rows(ctx, set->game->rows, set->count[EM_X], set->chosen[EM_X], &rows));
+    if (!rows.start)
+        return em_matrix_columns(ctx, &rows, set->count[EM_Y], set->chosen[EM_Y], A);
+    em_sparse own = {rows.rows, set->count[EM_Y], (size_t *)rows.start, (uint32_t *)rows.index,
+                     (double *)rows.value};
+    uint32_t *place = EM_NEW(ctx, uint32_t, rows.cols); /* from 1 */
+    EM_TRY(ctx->status);
+    for (uint32_t k = 0; k < own.cols; k++)
+        place[set->chosen[EM_Y][k]] = k + 1;
+    for (size_t i = 0, k = 0, kept = 0; i < own.rows; own.start[++i] = kept)
+        for (; k < own.start[i + 1]; k++)
+            if (place[own.index[k]] > 0) {
+                own.index[kept] = place[own.index[k]] - 1;
+                own.value[kept++] = own.value[k];
+            }
+    *A = em_sparse_view(&own);
+    return EM_OK;
+}
+
 /* Solves the game on the rows and columns in play, and certifies that pair in the whole game. */
 static em_status solve_in_play(working_set *set)
 {
@@ -125,9 +149,8 @@ static em_status solve_in_play(working_set *set)
     em_context *ctx = game->bracket.monitor->ctx;
     const em_scratch *mark = ctx->scratch;
     size_t n = set->count[EM_X], m = set->count[EM_Y];
-    em_matrix rows, A;
-    EM_TRY(em_matrix_rows(ctx, &game->rows[EM_X], n, set->chosen[EM_X], &rows));
-    EM_TRY(em_matrix_columns(ctx, &rows, m, set->chosen[EM_Y], &A));
+    em_matrix A;
+    EM_TRY(matrix_in_play(set, &A));
     double *z = EM_NEW(ctx, double, n + m), *linear = EM_NEW(ctx, double, n + m);
     EM_TRY(ctx->status);
     em_set sets[2];
