@@ -97,6 +97,14 @@ describe("help", function()
     assert.matches("em.linalg +cholesky", about())
   end)
 
+  it("knows Lua's functions, the user's, and the way to the lessons", function()
+    assert.matches("#pdf-string.format", about(string.format), 1, true)
+    assert.equal("A function of input 1:1.\n", (piped "function mine() end\n?mine"))
+    assert.matches("ermine lessons balls", about "lessons")
+    assert(load("x, y, v = 1, 2, {}; local print = type\n" .. about "lua":match "\n  t = .*", "=lua", "t",
+      { em = em, type = type }))()
+  end)
+
   it("searches, and suggests the nearest name", function()
     assert.matches("em.linalg.lstsq", (piped "??SQUARES least"))
     assert.matches("em.linalg.svd", about "singular")

@@ -1,6 +1,7 @@
 -- Help for the terminal.
 local catalog = require "ermine.help.catalog"
 local errors = require "ermine.errors"
+local guides = require "ermine.help.guides"
 local keys = require "ermine.keys"
 local schema = require "ermine.schema"
 local syntax = require "ermine.syntax"
@@ -16,6 +17,7 @@ ermine measures how many samples a method needs, and solves convex problems with
   help(em.scaling), ?scaling    a function's options, formula and example
   help(em.online), help(x)      what a namespace holds, or an object offers
   em.search "norm", ??norm      search all help for words
+  ?lua, ?manual                 the language in brief; where the manual is
   ermine lessons                in the shell: guided demonstrations
 ]]
 
@@ -143,10 +145,11 @@ function text.about(topic)
   local found, names = pages()
   if type(topic) == "string" then
     local page = found["em." .. topic] or found[topic]
-    return page and page() or guess(topic, found, names)
+    return page and page() or guides.pages[topic:lower()] or guess(topic, found, names)
   end
   local page = found[topic] or found[getmetatable(topic)]
-  return page and page() or errors.fail("there is no help for %s; try help()", errors.describe(topic))
+  return page and page() or type(topic) == "function" and guides.of_function(topic)
+    or errors.fail("there is no help for %s; try help()", errors.describe(topic))
 end
 
 return text
