@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-enum { LARGEST = 256, MOST_HELD = 1 << 23 };
+enum { LARGEST = 1024, MOST_HELD = 1 << 23 };
 
 typedef struct block {
     struct block *next;
