@@ -200,6 +200,8 @@ em_status em_erm_auto(em_fit *fit)
     bool many_columns = model->d > 150 && (model->d > 500 || model->n < 4 * model->d);
     if (model->c == 0) /* each round then starts afresh */
         many_columns &= model->d > 2 * model->n || model->d > 1500;
+    else if (model->ball) /* accelerated gradients do well on tall data */
+        many_columns &= model->d > model->n;
     if ((model->ball ? model->ball->p == 1 : model->l1 > 0) && many_columns && !is_centred(model))
         attempt(fit, em_erm_working_set, INFINITY);
     return em_erm_auto_whole(fit);
