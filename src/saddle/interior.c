@@ -28,6 +28,7 @@ typedef struct {
     double *scaled, *matrix, *unit, *right, *answer;
     double gap, least_gap;
     int idle;
+    bool is_fresh; /* the Jacobian still fits */
 } interior_run;
 
 static span side_span(const em_bracket *bracket, em_side side)
@@ -108,8 +109,7 @@ static void equilibrate(interior_run *run)
 static bool factor(void *data)
 {
     interior_run *run = data;
-    const bool *is_linear = run->saddle->is_linear;
-    if (run->least_gap == INFINITY || !is_linear[EM_X] || !is_linear[EM_Y])
+    if (!run->is_fresh)
         differentiate(run);
     em_barrier_expand(&run->barrier, run->bend, run->rows + run->kept.count * run->size, run->give);
     reduce(run);
@@ -158,16 +158,42 @@ static void solve(void *data, const double *target, double *d_slack, double *d_d
                        d_dual);
 }
 
+/* Whether the Jacobian foretold the change of the field over the last step. Spoils the change. */
+static bool foretold(const interior_run *run, const double *moved, double *change)
+{
+    const em_bracket *bracket = run->saddle->bracket;
+    double allowed[2];
+    EM_EACH_SIDE (side) {
+        const double *own = change + bracket->at[side];
+        allowed[side] = 0.05 * em_max_abs(bracket->sets[side]->d, own);
+    }
+    for (size_t k = 0; k < run->kept.count; k++) {
+        const double *row = run->rows + k * run->size;
+        em_axpy(run->size, -moved[run->kept.at + k], row, change);
+        change[run->kept.at + k] +=
+            em_dot(run->gone.count, row + run->gone.at, moved + run->gone.at);
+    }
+    EM_EACH_SIDE (side)
+        if (!(em_max_abs(bracket->sets[side]->d, change + bracket->at[side]) <= allowed[side]))
+            return false;
+    return true;
+}
+
 static bool advance(void *data, double step, double same_step)
 {
     (void)same_step;
     interior_run *run = data;
     em_bracket *bracket = run->saddle->bracket;
-    double *z = run->barrier.z;
+    double *z = run->barrier.z, *moved = run->bend, *change = run->pull;
+    em_scale(run->size, -1, z, moved);
+    em_scale(run->size, -1, run->field, change);
     em_barrier_advance(&run->barrier, step, run->move, run->answer + run->kept.count);
     EM_EACH_SIDE (side)
         em_project(bracket->sets[side], 1, z + bracket->at[side], z + bracket->at[side], run->work);
     run->gap = em_saddle_offer(run->saddle, z, run->field);
+    em_axpy(run->size, 1, z, moved);
+    em_axpy(run->size, 1, run->field, change);
+    run->is_fresh = foretold(run, moved, change);
     run->idle = run->gap < 0.9 * run->least_gap ? 0 : run->idle + 1;
     run->least_gap = fmin(run->gap, run->least_gap);
     return em_monitor_step(bracket->monitor, 0) || isnan(run->gap) || run->idle == PATIENCE;
