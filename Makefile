@@ -80,8 +80,9 @@ test:
 	@$(MAKE) all
 	$(BUILD)/ermine tests/run.lua $(SPEC)
 
+# A small quarantine and short stacks keep the many forks cheap.
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD)/sanitize \
+	@ASAN_OPTIONS=quarantine_size_mb=16:malloc_context_size=4 $(MAKE) test BUILD=$(BUILD)/sanitize \
 	    CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 
 PYTHON ?= $(BUILD)/peers/bin/python

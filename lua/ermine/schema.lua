@@ -46,7 +46,7 @@ local function check_field(field, value, name)
   end
   local converted, why = field[2].convert(value)
   if converted == nil then
-    errors.fail("%s must be %s; %s", name, field[2].description, why or "got " .. errors.describe(value))
+    errors.fail("%s must be %s; %s", name, field[2].description, why or ("got " .. errors.describe(value)))
   end
   return converted
 end

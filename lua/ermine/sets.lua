@@ -15,6 +15,7 @@ local types = require "ermine.types"
 ---@field d integer? nil if the set fits any dimension
 ---@field project fun(self: em.Set, y: em.Array): em.Array
 ---@field contains fun(self: em.Set, x: em.Array): boolean
+---@field lmo fun(self: em.Set, g: em.Array|number[]): em.Array
 
 local sets = {}
 

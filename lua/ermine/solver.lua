@@ -55,7 +55,9 @@ function solver.class(name, fields, details)
     local gap = result.gap < math.huge and ("%.2g"):format(result.gap) or "inf (not certified)"
     local rows = { { "value", ("%.10g"):format(result.value) }, { "gap", gap }, table.unpack(details(result)) }
     local plural = result.iterations == 1 and "" or "s"
-    local lines = { ("%s: %s after %d iteration%s of %s"):format(name, outcome, result.iterations, plural, result.method) }
+    local lines = {
+      ("%s: %s after %d iteration%s of %s"):format(name, outcome, result.iterations, plural, result.method),
+    }
     for _, row in ipairs(rows) do
       lines[#lines + 1] = ("  %-10s %s"):format(row[1], row[2])
     end

@@ -91,7 +91,7 @@ static void copy_rows(const em_array *block, size_t from_step, size_t to_step, d
 
 EM_INLINE em_mask is_nan(em_vec x)
 {
-    return x != x; /* NOLINT(misc-redundant-expression) */
+    return x != x;
 }
 
 /* The largest of sign * x in every element; NaN if there is one. */

@@ -37,7 +37,7 @@ static cut *new_cut(model *self)
             if (!c->half.active && (!chosen || c->last_used < chosen->last_used))
                 chosen = c;
     }
-    chosen->last_used = ++self->clock; // NOLINT(clang-analyzer-core.NullDereference): most are idle
+    chosen->last_used = ++self->clock;
     return chosen;
 }
 

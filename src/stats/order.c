@@ -26,9 +26,10 @@ size_t em_binomial_quantile(size_t n, double p, double level)
     }
     size_t k = first;
     mass = first_mass;
-    for (double below = mass; k < last && below < level * total * (1 - 1e-12); below += mass) {
+    double below = mass;
+    for (; k < last && below < level * total * (1 - 1e-12); k++) {
         mass *= odds * (size - (double)k) / ((double)k + 1);
-        k++;
+        below += mass;
     }
     return k;
 }

@@ -48,6 +48,16 @@ local function time_ours(case, inputs)
   return best, case.score and case.score(result, inputs) or result
 end
 
+-- Most laptops have no AVX-512.
+local function time_with_avx2(case, inputs)
+  if core.cpu_level() == "avx512" then
+    core.cpu_level "avx2"
+    local seconds = time_ours(case, inputs)
+    core.cpu_level "avx512"
+    return seconds
+  end
+end
+
 -- Arrays travel as raw files, and floats in hexadecimal, so that both sides see the same bits.
 local function export(value, stem)
   local kind = core.array_kind(value)
@@ -125,18 +135,18 @@ local function compare(topic, case)
     local figure = case.figure()
     local target = case.most and "under " .. case.most or case.least and "over " .. case.least or ""
     local met = figure <= (case.most or math.huge) and figure >= (case.least or -math.huge)
-    print(("| %s/%s | %.3g %s | | | | %s%s |"):format(
+    print(("| %s/%s | %.3g %s | | | | | %s%s |"):format(
       topic, case.name, figure, case.unit, target, met and "" or " (missed)"))
     return true
   end
   local inputs = type(case.inputs) == "function" and case.inputs() or case.inputs or {}
   local seconds, score = time_ours(case, inputs)
   if case.limit then
-    print(("| %s/%s | %.3g | | | | under %g s%s |"):format(
+    print(("| %s/%s | %.3g | | | | | under %g s%s |"):format(
       topic, case.name, score, case.limit, score <= case.limit and "" or " (missed)"))
     return true
   end
-  local fastest
+  local narrow, fastest = time_with_avx2(case, inputs), nil
   for _, peer in ipairs(time_peer(topic, case, inputs)) do
     local agreed, why = agrees(case, score, peer.score, inputs)
     if not agreed then
@@ -148,15 +158,16 @@ local function compare(topic, case)
   end
   local peer = fastest or { seconds = 0 / 0, engine = "none agrees" }
   local ratio, target = peer.seconds / seconds, case.target or 2
-  print(("| %s/%s | %.3g | %.3g | %s | %.1f | %g%s |"):format(
-    topic, case.name, seconds, peer.seconds, peer.engine, ratio, target, ratio >= target and "" or " (missed)"))
+  print(("| %s/%s | %.3g | %.3g | %s | %.1f | %s | %g%s |"):format(topic, case.name, seconds, peer.seconds,
+    peer.engine, ratio, narrow and ("%.1f"):format(peer.seconds / narrow) or "", target,
+    ratio >= target and "" or " (missed)"))
   return fastest ~= nil
 end
 
 settings.jobs, settings.quiet = 1, true
 print(("One core, CPU seconds, best of %d; vector level %s, BLAS kernel %s.\n"):format(
   RUNS, core.cpu_level(), core.blas_kernel()))
-print "| Case | Ours | Peer | Fastest peer | Ratio | Target |\n|---|--:|--:|---|--:|--:|"
+print "| Case | Ours | Peer | Fastest peer | Ratio | AVX2 | Target |\n|---|--:|--:|---|--:|--:|--:|"
 local ran, all_agree = 0, true
 for topic in support.shell("ls " .. FOLDER):gmatch "([%w_]+)%.lua\n" do
   for _, case in ipairs(topic ~= "run" and dofile(FOLDER .. topic .. ".lua") or {}) do

@@ -36,7 +36,8 @@ describe("sample sizes", function()
       local gamma, eps = ({ 1.5, 2, 4 })[seed % 3 + 1], 0.9 * 0.97 ^ (seed // 3)
       local exact = math.ceil(0.09 * CHI_SQUARE / eps ^ (2 * (gamma - 1) / gamma))
       local found = em.sample_size {
-        problem = P.growth { d = 3, gamma = gamma, s = 0.3 }, method = ERM, eps = eps, seed = seed, max_n = 4 * exact + 8,
+        problem = P.growth { d = 3, gamma = gamma, s = 0.3 }, method = ERM, eps = eps, seed = seed,
+        max_n = 4 * exact + 8,
       }
       misses, widths[seed] = misses + ((found.low > exact or found.high < exact) and 1 or 0), found.high / found.low
     end
@@ -45,7 +46,8 @@ describe("sample sizes", function()
   end)
 
   it("show ERM paying for the dimension, and the regulariser not", function()
-    for words, problem in pairs { [16] = P.feldman { n = 4 }, [256] = P.feldman { n = 8 }, [1024] = P.hidden { d = 1024 } } do
+    local by_words = { [16] = P.feldman { n = 4 }, [256] = P.feldman { n = 8 }, [1024] = P.hidden { d = 1024 } }
+    for words, problem in pairs(by_words) do
       local law = math.ceil(math.log(1 - 0.9 ^ (1 / words)) / math.log(0.5))
       local setup = { problem = problem, method = ERM, eps = 0.125, max_n = 32, seed = 1, confidence = 0.999 }
       local plain = em.sample_size(setup)

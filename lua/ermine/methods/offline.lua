@@ -7,7 +7,7 @@ local sets = require "ermine.sets"
 local types = require "ermine.types"
 
 local DELTA = {
-  "delta", types.positive, "the gap to certify; by default eps / 100, or with no eps 1e-9 of the value", optional = true,
+  "delta", types.positive, "the gap to certify; by default eps / 100, or else 1e-9 of the value", optional = true,
 }
 
 ---@param o table
@@ -52,7 +52,7 @@ method.define {
     { "prox", sets.prox_type, "the prox function; by default the one that suits the domain", optional = true },
     DELTA,
   },
-  example = "print(em.sample_size{problem = em.problems.hidden{d = 64}, method = em.offline.regularized(), eps = 0.125})",
+  example = "print(em.sample_size{problem = em.problems.hidden(), method = em.offline.regularized(), eps = 0.125})",
   build = function(o)
     local center = o.center and o.center:copy()
     local function plan(problem, sizes, target)
@@ -62,9 +62,11 @@ method.define {
       local planned = learner(o, problem, sizes, target)
       planned.prox = o.prox or default_prox(problem)
       planned.mu = o.mu or target.eps / (2 * method.prox_range(problem, planned.prox, "mu"))
-      planned.center = method.inside(problem, planned.prox, problems.check_point(problem, center or problem.start, "center"))
+      local point = problems.check_point(problem, center or problem.start, "center")
+      planned.center = method.inside(problem, planned.prox, point)
       return { planned }
     end
-    return { plan = plan, guarantee = function() return not o.mu and "regularized" or nil end, depends_on_eps = not o.mu }
+    local function guarantee() return not o.mu and "regularized" or nil end
+    return { plan = plan, guarantee = guarantee, depends_on_eps = not o.mu }
   end,
 }

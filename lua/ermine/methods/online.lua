@@ -46,7 +46,7 @@ end
 ---@param n integer
 ---@param target em.Target
 ---@return em.Learner learner without its sizes
----@return boolean anytime whether it would serve any other n too
+---@return boolean? anytime whether it would serve any other n too
 local function learner_for(variant, o, problem, n, target)
   local prox, steps = o.prox or variant.prox(problem, n), math.max(n // o.batch, 1)
   local start = method.inside(problem, prox, problems.check_point(problem, o.start or problem.start, "start"))
@@ -84,17 +84,17 @@ local function builder(variant)
       errors.fail "step_scale multiplies a named rule; with a step of your own, leave it out"
     end
     local function plan(problem, sizes, target)
-      local learners, shared = {}, nil
+      local learners, served, shared = {}, {}, nil
       for _, n in ipairs(sizes) do
         if not shared or shared.prox ~= (o.prox or variant.prox(problem, n)) then
           local learner, anytime = learner_for(variant, o, problem, n, target)
-          learner.sizes, learners[#learners + 1] = {}, learner
+          learners[#learners + 1], served[#served + 1] = learner, {}
           shared = anytime and learner or nil
         end
-        table.insert(learners[#learners].sizes, n)
+        table.insert(served[#served], n)
       end
-      for _, learner in ipairs(learners) do
-        learner.sizes = schema.em.array(learner.sizes)
+      for i, learner in ipairs(learners) do
+        learner.sizes = schema.em.array(served[i])
       end
       return learners
     end
@@ -111,11 +111,12 @@ end
 ---@param ... em.Field the options of one method
 ---@return em.Field[]
 local function options(...)
-  local step = types.either(types.positive, types.callback, types.one_of("constant", "strongly_convex", "interpolation"))
+  local rule = types.one_of("constant", "strongly_convex", "interpolation")
+  local step = types.either(types.positive, types.callback, rule)
   local average = types.either(types.boolean, types.one_of("mean", "weighted", "second_half", "last"))
   local momentum = types.number_where("at least 0 and below 1", function(x) return x >= 0 and x < 1 end)
   return {
-    { "step", step, "a size, function(k, n) for step k of n, or a rule; by default the problem's rule", optional = true },
+    { "step", step, "a size, function(k, n) for step k of n, or a rule; by default the problem's", optional = true },
     { "step_scale", types.positive, "multiplies the rule's steps", default = 1 },
     { "start", types.vector, "the first point; by default the problem's", optional = true },
     { "average", average, "which mean of the iterates is returned; by default the rule's", optional = true },

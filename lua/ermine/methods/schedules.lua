@@ -30,7 +30,7 @@ local schedules = {}
 local function gradient_size(request)
   local problem = request.problem
   local q = problems.dual_exponent(problem)
-  local known = request.options.M or problem.constants.M
+  local known = request.options.M or problem.constants.M ---@type number?
   if request.prox == "euclid" and (q > 2 or q < 2 and not request.lazy) then
     q, known = 2, request.options.M or problem.hints.M2
   end
@@ -84,7 +84,7 @@ end
 
 function schedules.interpolation(request)
   local L = request.problem.constants.L
-  local step = request.problem.hints.interpolation_step or 0.5 / needed(L ~= 0 and L or nil, "L above 0", "step")
+  local step = request.problem.hints.interpolation_step or (0.5 / needed(L ~= 0 and L or nil, "L above 0", "step"))
   return { stages = { { request.steps, step } }, average = "last", greedy = true, anytime = true }
 end
 

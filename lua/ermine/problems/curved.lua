@@ -72,7 +72,7 @@ problem.family {
   name = "flat",
   summary = "Quadratic in every direction but one, where it is quartic. Random probes miss that direction.",
   formula = "f = |x - t v|^2 + t^4 - s <xi, x>, with t = <v, x>, a fixed unit v and standard normal xi",
-  options = { fields.d, fields.s, { "seed", types.integer, "picks v, which is the problem's `direction`", default = 1 } },
+  options = { fields.d, fields.s, { "seed", types.integer, "picks v, the problem's `direction`", default = 1 } },
   example = "{d = 100}",
   build = function(o)
     local direction = core.rng(o.seed):sphere(o.d)

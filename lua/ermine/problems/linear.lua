@@ -8,7 +8,8 @@ local OPTIONS = {
   fields.d,
   fields.p,
   fields.k,
-  { "b", types.number_where("a number from 0 to 1", function(x) return x >= 0 and x <= 1 end), "the bias", default = 0.5 },
+  { "b", types.number_where("a number from 0 to 1", function(x) return x >= 0 and x <= 1 end), "the bias",
+    default = 0.5 },
 }
 
 ---The face of the l1 ball on which the first k coordinates sum to 1.

@@ -37,6 +37,7 @@ local types = require "ermine.types"
 ---@field solution em.Array?
 ---@field solution_set em.Set? all the minimisers, if there are several
 ---@field optimum number the least risk
+---@field baseline number? of a data set: the excess of the best constant prediction
 ---@field constants table<string, number>
 ---@field hints em.Hints
 ---@field sides em.Sides? set for a saddle

@@ -79,7 +79,7 @@ problem.family {
 problem.family {
   name = "hidden",
   summary = "The risk is strongly convex but the loss is not. ERM runs to the boundary along any unseen coordinate.",
-  formula = "f = sum alpha_i x_i^2 - eta <c, x>, with alpha_i 1 with probability rho, else 0, and c = (1, .., 1) / sqrt d",
+  formula = "f = sum alpha_i x_i^2 - eta <c, x>, where alpha_i is Bernoulli(rho) and c = (1, .., 1) / sqrt d",
   options = { fields.d, fields.rho, { "eta", types.positive, "the tilt; at most 2 rho", default = 1e-3 } },
   example = "{d = 256}",
   build = function(o)

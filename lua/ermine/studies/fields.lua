@@ -19,7 +19,8 @@ end)
 ---@return em.Type
 function fields.one_or_more(item)
   local list = types.list_of(item)
-  return types.new(item.description .. ", or a list of those", item.annotation .. "|" .. list.annotation, function(value)
+  local description = item.description .. ", or a list of those"
+  return types.new(description, item.annotation .. "|" .. list.annotation, function(value)
     local single, why = item.convert(value)
     if single then
       return { single }
@@ -30,7 +31,7 @@ function fields.one_or_more(item)
 end
 
 ---Converts to a list of {name, method}, sorted by name unless it was a list.
-fields.methods_type = types.new("a table of methods, as in {online = em.online.sgd()}", "table|function", function(value)
+fields.methods_type = types.new("a table of methods, as in {sgd = em.online.sgd()}", "table|function", function(value)
   local single, why = method.type.convert(value)
   if single then
     return { { name = single.label, method = single } }

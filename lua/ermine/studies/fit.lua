@@ -45,7 +45,8 @@ local function verdict(self)
   elseif self.agrees then
     return ("%s agrees with the theory's %.3g."):format(measured, self.theory)
   end
-  local halves = self.halves and (" (%.2f on its first half, %.2f on its second)"):format(table.unpack(self.halves)) or ""
+  local halves = self.halves and (" (%.2f on its first half, %.2f on its second)"):format(table.unpack(self.halves))
+    or ""
   if self.theory == 0 and self.exponent > 0 then
     return ("%s is above the theory's 0, which leaves out logarithms: one shows as a small exponent that falls "
       .. "along the window%s."):format(measured, halves)

@@ -104,7 +104,8 @@ schema.define {
     end
     batch:run(wishes)
 
-    local result, rows = { names = {}, fits = {}, notes = notes, failures = 0, seed = o.seed, trials = batch.trials }, {}
+    local result = { names = {}, fits = {}, notes = notes, failures = 0, seed = o.seed, trials = batch.trials }
+    local rows = {}
     local listed = #o.problem > 1 or nil
     for i, entry in ipairs(o.methods) do
       local series = wishes[i].series

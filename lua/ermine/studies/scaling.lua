@@ -175,7 +175,8 @@ local function report(result, rows, method_name, points, name)
   local counted, hardest = {}, points[1]
   for _, point in ipairs(points) do
     local estimate, series = point.estimate, point.series
-    rows[#rows + 1] = { method_name, point.value, estimate.n, estimate.low, estimate.high, estimate.column.worst or 0 / 0 }
+    local worst = estimate.column.worst or (0 / 0)
+    rows[#rows + 1] = { method_name, point.value, estimate.n, estimate.low, estimate.high, worst }
     if estimate.high == math.huge then
       point.batch.note(("%s: at %s = %g, %s by max_n, so the fit leaves it out."):format(method_name, name, point.value,
         estimate.n == math.huge and "the target is not reached" or "the interval is not closed"))
@@ -250,7 +251,7 @@ schema.define {
       "the problem, a list for the worst case, or a function of the varied value" },
     { "methods", types.either(types.callback, fields.methods_type),
       "the methods by name, or a function of the varied value that gives them" },
-    { "eps", fields.one_or_more(types.positive), "the accuracies; one number if something else varies", optional = true },
+    { "eps", fields.one_or_more(types.positive), "the accuracies; just one if something else varies", optional = true },
     { "vary", types.table, "one name with its values, such as {d = {4, 16, 64}} or {sigma = ...}", optional = true },
     fields.sigma,
     fields.trials,

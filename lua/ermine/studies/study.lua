@@ -118,7 +118,8 @@ local function method_series(self, index, word)
   local label = fit.exponent and ("%s: %s%.2f"):format(name, word, fit.exponent)
     or rows:column(axes.y):min() == math.huge and name .. ": no finite value" or name
   local points = {
-    x = x, y = rows:column(axes.y), low = rows.low, high = rows.high, label = label, style = "linespoints",
+    x = x, y = rows:column(axes.y), low = rows.low, high = rows.high,
+    label = label, style = "linespoints",
     color = index,
   }
   local slope = fit.exponent and fit.theory and axes.slope(fit.theory)
