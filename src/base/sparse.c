@@ -154,10 +154,10 @@ static em_status sparse_columns(em_context *ctx, const em_matrix *a, size_t coun
     EM_TRY(ctx->status);
     for (size_t j = 0; j < count; j++)
         place[columns[j]] = (uint32_t)j + 1;
-    size_t entries = 0;
-    for (size_t k = 0; k < em_matrix_entries(a); k++)
-        entries += place[a->index[k]] != 0;
-    em_sparse copy = em_sparse_new(ctx, a->rows, count, entries + 1);
+    size_t most = em_matrix_entries(a) + 1; /* room that stays untouched costs less than counting */
+    em_sparse copy = {a->rows, count, EM_NEW(ctx, size_t, a->rows + 1),
+                      em_alloc_unset(ctx, most, sizeof *copy.index),
+                      em_alloc_unset(ctx, most, sizeof *copy.value)};
     EM_TRY(ctx->status);
     size_t kept = 0;
     for (size_t i = 0; i < a->rows; i++) {

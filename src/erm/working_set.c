@@ -179,7 +179,7 @@ em_status em_erm_working_set(em_fit *fit)
         if (!fit->model->X.start)
             EM_TRY(copy_dense_columns(&set));
         const em_scratch *mark = ctx->scratch;
-        double wanted = (set.violators > set.now.count / 20 ? 0.2 : 1e-3) * gap;
+        double wanted = (set.violators > set.now.count / 20 ? 0.2 : 1e-6) * gap;
         EM_TRY(solve_on_columns(&set, fmax(wanted, em_monitor_target(monitor) / 2), &passes));
         em_release(ctx, mark);
         bool progress = em_monitor_gap(monitor) < 0.9 * gap || monitor->value < value * (1 - 1e-9);
