@@ -5,7 +5,8 @@ local runs = {}
 
 -- Ranks stay on this machine, and talk through shared memory. Open MPI frees little at its end.
 local MPIRUN = {
-  "env", "ASAN_OPTIONS=detect_leaks=0", "mpirun", "--host", "localhost", "--oversubscribe", "--bind-to", "none",
+  "env", "ASAN_OPTIONS=detect_leaks=0", "HWLOC_HIDE_ERRORS=2", -- it warns in a chroot that has no /sys
+  "mpirun", "--host", "localhost", "--oversubscribe", "--bind-to", "none",
   "--mca", "plm", "isolated", "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo",
   "--mca", "odls_base_sigkill_timeout", "0",
   support.shell "id -u" == "0\n" and "--allow-run-as-root" or nil,
