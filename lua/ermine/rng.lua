@@ -16,7 +16,7 @@ schema.define {
   name = "em.rng",
   summary = "A random number generator. The same seed gives the same numbers. help 'generator' lists its "
     .. "distributions.",
-  args = { { "seed", types.integer, "by default a new one, derived from --seed", optional = true } },
+  args = { schema.SEED },
   returns = "a generator",
   example = "print(em.rng(1):normal(3))",
   run = function(seed) return core.rng(runner.seed(seed)) end,

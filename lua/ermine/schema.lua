@@ -1,6 +1,7 @@
 -- One schema for each public function drives its checks, its defaults and its help.
 local errors = require "ermine.errors"
 local keys = require "ermine.keys"
+local types = require "ermine.types"
 
 ---`{name, type, what it means}`. Required, unless it has a default or is optional.
 ---@class em.Field
@@ -31,6 +32,23 @@ schema.em = {}
 ---The spec of each public function and the description of each class.
 ---@type table<function|table, em.Spec|{ name: string, summary: string }>
 schema.specs = {}
+
+---The options of whatever draws at random, and of whatever gives an interval.
+---@type em.Field
+schema.SEED = { "seed", types.integer, "of the random draws; by default a new one, from --seed", optional = true }
+---@type em.Field
+schema.CONFIDENCE = { "confidence", types.probability, "the level of each interval", default = 0.95 }
+
+---Joins lists of fields into a new one.
+---@param ... em.Field[]
+---@return em.Field[]
+function schema.join(...)
+  local all = {}
+  for _, fields in ipairs { ... } do
+    table.move(fields, 1, #fields, #all + 1, all)
+  end
+  return all
+end
 
 ---@param field em.Field
 ---@param value any

@@ -36,7 +36,20 @@ function solver.options(own, about)
     { "max_seconds", types.positive, "a budget of wall time", optional = true },
     { "history", types.boolean, "keep a frame of iteration, passes, seconds, value and gap", default = false },
   }
-  return table.move(shared, 1, #shared, #own + 1, table.move(own, 1, #own, 1, {}))
+  return schema.join(own, shared)
+end
+
+local SHOWN = 6
+
+---The first entries of a vector, for a row of a printed result.
+---@param x em.Array
+---@return string
+function solver.entries(x)
+  local shown = {}
+  for i = 1, math.min(#x, SHOWN) do
+    shown[i] = ("%.6g"):format(x[i] + 0.0)
+  end
+  return table.concat(shown, ", ") .. (#x > SHOWN and (", ... (%d of %d are nonzero)"):format(#x:find(), #x) or "")
 end
 
 ---The class of a solver's results. They print the shared fields, then the `{label, text}` rows of `details`.

@@ -124,7 +124,7 @@ schema.define {
   name = "sparse:slice",
   self = Sparse,
   summary = "A copy of some consecutive rows.",
-  args = { { "first", types.integer, "the first row" }, { "last", types.integer, "the last row" } },
+  args = { { "i", types.integer, "the first row" }, { "j", types.integer, "the last row" } },
   returns = "a sparse matrix",
   example = EXAMPLE .. "print(A:slice(2, 2):dense())",
   run = core.sparse_slice,

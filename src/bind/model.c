@@ -18,7 +18,7 @@ em_recorded *em_lua_push_recorded(lua_State *L)
     luaL_setmetatable(L, TAPE_TYPE);
     em_tape_clear(&recorded->tape);
     if (recorded->tape.failure)
-        em_lua_fail(L, "out of memory");
+        em_lua_fail(L, "not enough memory for the tape");
     return recorded;
 }
 

@@ -226,7 +226,7 @@ static em_status run_from_centre(interior_run *run)
         return ctx->status;
     for (size_t k = 0; k < barrier->pairs; k++)
         barrier->dual[k] = run->gap / ((double)barrier->pairs * barrier->slack[k]);
-    bracket->monitor->method = "interior";
+    bracket->monitor->method = "interior_point";
     return em_interior_point(ctx, &(em_interior){barrier->pairs, barrier->slack, barrier->dual, run,
                                                  factor, solve, advance, true});
 }

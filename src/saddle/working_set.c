@@ -87,7 +87,7 @@ static em_status run_dense_method(working_set *set, em_game *part, double *z)
     em_monitor *whole = set->game->bracket.monitor;
     em_stage stage = {part, set->game, em_monitor_target(whole) / 2, 0};
     if (cells_of(part) > QUICK_TABLEAU) {
-        whole->method = "interior";
+        whole->method = "interior_point";
         EM_TRY(em_game_interior(&stage));
     }
     /* Rounding or ties can spoil a run of pivots; a perturbed game takes another path. */

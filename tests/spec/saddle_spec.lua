@@ -56,7 +56,7 @@ describe("em.saddle.solve", function()
         return (left and 0.6 - 2 * x[1] or x[1] - 0.3) + x[1] * y[1] - y[1] ^ 2
       end, CUBE, 1)
       assert_brackets(0.0225, branching, 1e-7)
-      assert.equal(plain, tostring(branching.note):find "plain Lua" ~= nil)
+      assert.equal(plain, tostring(branching.notes[1]):find "plain Lua" ~= nil)
     end
   end)
 

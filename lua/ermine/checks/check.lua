@@ -27,7 +27,7 @@ check.fields = {
   p = { "p", types.exponent, "distances are in the p-norm; by default the domain's, or 2", optional = true },
   domain = { "domain", sets.type, "where to search; by default the problem's domain", optional = true },
   starts = { "starts", types.integer_in(1, 1000), "how many of the best probes are optimised", default = 8 },
-  seed = fields.seed,
+  seed = schema.SEED,
 }
 
 ---@param ... string the choices, the default first

@@ -156,7 +156,7 @@ local function options(letter, ...)
     { "constant", types.nonnegative, "a claim, which is refuted if it lies below the interval", optional = true },
     { letter, types.nonnegative, "the same claim, by its letter", optional = true },
     check.draws_field(100000, 1000),
-    { "confidence", types.probability, "the level of the interval", default = 0.95 },
+    schema.CONFIDENCE,
     shared.seed,
     ...,
   }

@@ -99,7 +99,7 @@ local LOSS = 'local f = em.erm.loss { loss = "huber", y = 1 }\n'
 schema.define {
   name = "em.erm.loss",
   summary = "One sample's loss as a function of the prediction z, with its slope, conjugate and proximal map.",
-  options = problem.join(problem.loss_fields, { { "y", types.number, "the target, or -1 or +1", default = 1 } }),
+  options = schema.join(problem.loss_fields, { { "y", types.number, "the target, or -1 or +1", default = 1 } }),
   returns = "a loss, with :value, :slope, :conjugate and :prox",
   example = LOSS .. "print(f:value(3) + f:conjugate(f:slope(3)), 3 * f:slope(3))",
   run = function(o)

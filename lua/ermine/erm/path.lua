@@ -81,7 +81,7 @@ schema.define {
   name = "em.erm.path",
   summary = "Fits a linear model for each of many penalties. By default l1 falls from where x leaves zero.",
   formula = "minimise " .. problem.FORMULA,
-  options = problem.join(fields, {
+  options = schema.join(fields, {
     { "count", types.integer_in(2, 1 << 20), "how many values of l1 to choose; 50 by default", optional = true },
     { "ratio", types.probability, "the last l1 over the first; 1e-3, or 1e-2 unless X is tall", optional = true },
   }, solve.fields),

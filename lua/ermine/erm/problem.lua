@@ -2,6 +2,7 @@
 local column = require "ermine.frame.column"
 local core = require "ermine.core"
 local errors = require "ermine.errors"
+local schema = require "ermine.schema"
 local sets = require "ermine.sets"
 local sparse = require "ermine.sparse"
 local types = require "ermine.types"
@@ -22,17 +23,6 @@ problem.LOSSES = {
 
 problem.FORMULA = "P(x, b) = weighted mean of loss(a_i . x + b, y_i) + l1 |x|_1 + (l2 / 2) |x|_2^2"
 problem.EXAMPLE = 'local X, y = em.data("breast_cancer"):split("diagnosis", { standardize = true })\n'
-
----Joins lists of fields.
----@param ... em.Field[]
----@return em.Field[]
-function problem.join(...)
-  local all = {}
-  for _, fields in ipairs { ... } do
-    table.move(fields, 1, #fields, #all + 1, all)
-  end
-  return all
-end
 
 local loss_name =
   types.one_of("squared", "huber", "absolute", "quantile", "hinge", "squared_hinge", "smoothed_hinge", "logistic")
@@ -67,7 +57,7 @@ local model_fields = {
 ---@return em.Field[]
 function problem.fields(l1)
   l1 = l1 or { "l1", types.nonnegative, "the weight of |x|_1", default = 0 }
-  return problem.join(data_fields, problem.loss_fields, { l1 }, model_fields)
+  return schema.join(data_fields, problem.loss_fields, { l1 }, model_fields)
 end
 
 ---Sets `o.parameter` from whichever of delta, tau and gamma the loss has.

@@ -53,7 +53,7 @@ schema.define {
   name = "em.erm.select",
   summary = 'The named method with the best worst-case bound, and the reason. On the clock, method = "auto" is faster.',
   formula = "accelerate when L/sigma, G/(sigma eps), L/eps or G/eps^2 (cases 1 to 4) exceeds n",
-  options = problem.join(problem.fields(), { { "eps", types.positive, "the error to reach", default = 1e-4 } }),
+  options = schema.join(problem.fields(), { { "eps", types.positive, "the error to reach", default = 1e-4 } }),
   returns = "a choice, with method, case, form, accelerated and reason",
   example = problem.EXAMPLE .. 'print(em.erm.select { X = X, y = y, loss = "hinge", l2 = 0.01 })',
   run = select_method,

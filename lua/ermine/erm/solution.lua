@@ -17,15 +17,8 @@ local op = core.elementwise
 ---@field loss string
 ---@field classes (number|string)[]?
 
-local SHOWN = 6
-
 local function details(fit)
-  local shown = {}
-  for j = 1, math.min(#fit.x, SHOWN) do
-    shown[j] = ("%.6g"):format(fit.x[j])
-  end
-  local rest = #fit.x > SHOWN and (", ... (%d of %d are nonzero)"):format(#fit.x:find(), #fit.x) or ""
-  return { { "x", table.concat(shown, ", ") .. rest }, { "intercept", ("%.6g"):format(fit.intercept) } }
+  return { { "x", solver.entries(fit.x) }, { "intercept", ("%.6g"):format(fit.intercept) } }
 end
 
 local Solution = solver.class(

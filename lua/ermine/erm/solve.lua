@@ -25,7 +25,7 @@ solve.fields = solver.options({
     "what a named method does, stage by stage, with the smoothing and curvature that it adds",
     default = "recenter",
   },
-  { "seed", types.integer, "of a named method's draws; by default a new one, derived from --seed", optional = true },
+  schema.SEED,
 }, { methods = { "sgd", "svrg", "saga", "sdca", "apcg", "spdc", "katyusha" }, scale = "the value" })
 
 ---@param o table
@@ -56,7 +56,7 @@ schema.define {
   name = "em.erm.solve",
   summary = "Fits a regularised linear model, and proves the fit by a duality gap.",
   formula = "minimise " .. problem.FORMULA,
-  options = problem.join(problem.fields(), solve.fields),
+  options = schema.join(problem.fields(), solve.fields),
   returns = "a linear model, with x, intercept, value, gap, dual and :predict(X)",
   example = problem.EXAMPLE .. 'print(em.erm.solve { X = X, y = y, loss = "logistic", l1 = 0.02, intercept = true })',
   run = function(o) return solve.run(problem.read(o)) end,

@@ -108,7 +108,7 @@ schema.define {
       "classifiers", types.count,
       "how many hyperplanes to draw; needed for over two features. Results then describe those alone", optional = true,
     },
-    fields.seed,
+    schema.SEED,
   },
   returns = "a loss matrix",
   example = "print(em.overfit.linear{X = {{0, 0}, {1, 0}, {0, 1}, {1, 1}}, y = {0, 1, 1, 0}})",

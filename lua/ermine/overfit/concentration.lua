@@ -74,8 +74,8 @@ schema.define {
     fields.train,
     { "z", types.vector, "where to evaluate the tail; by default from 0 to where it is negligible", optional = true },
     fields.splits,
-    fields.confidence,
-    fields.seed,
+    schema.CONFIDENCE,
+    schema.SEED,
   },
   returns = "a report with `ez`, `ez_low`, `ez_high`, `sigma2`, `variance` and a `table` of `z`, `probability`, "
     .. "`low`, `high` and each bound",

@@ -132,7 +132,7 @@ schema.define {
       "the probability of an error", optional = true,
     },
     { "errors", fields.errors[2], "of each column, in place of p", optional = true },
-    fields.seed,
+    schema.SEED,
   },
   returns = "a loss matrix",
   example = "print(em.overfit.random{objects = 5, classifiers = 3, errors = 2})",
@@ -152,7 +152,7 @@ schema.define {
 schema.define {
   name = "em.overfit.shuffle",
   summary = "Shuffles each column on its own. The risks, and so the splitting, stay; the connectivity is lost.",
-  options = { fields.losses, fields.seed },
+  options = { fields.losses, schema.SEED },
   returns = "a loss matrix",
   example = "print(em.overfit.shuffle{losses = em.overfit.monotone_chain{objects = 6, errors = 1, length = 2}})",
   run = function(o)

@@ -62,6 +62,4 @@ return {
     "splits", types.integer_in(1, 1 << 40), "how many samples to draw; without it, every one is visited",
     optional = true,
   },
-  confidence = { "confidence", types.probability, "of each Monte Carlo interval", default = 0.95 },
-  seed = { "seed", types.integer, "by default a new one, derived from --seed", optional = true },
 }

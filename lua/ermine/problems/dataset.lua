@@ -19,7 +19,7 @@ local function options()
       or field[1] == "domain" and { field[1], field[2], "a set that x must lie in", optional = true }
       or field[1] ~= "weights" and field or nil
   end
-  return erm.join(fields, {
+  return schema.join(fields, {
     { "metric", types.one_of("objective", "loss", "error"),
       "what the excess measures: the objective, the loss without the penalty, or the share misclassified",
       default = "objective" },

@@ -262,7 +262,7 @@ schema.define {
   name = "problem:excess_interval",
   self = Problem,
   summary = "A confidence interval for the excess of a point. Its ends are equal if the risk has a formula.",
-  args = { POINT, { "confidence", types.probability, "its level", default = 0.95 } },
+  args = { POINT, schema.CONFIDENCE },
   returns = "low, high",
   example = "print(em.problems.growth{d = 2}:excess_interval{0.3, 0.4})",
   run = function(self, x, confidence)

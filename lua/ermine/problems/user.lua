@@ -175,7 +175,7 @@ local function new(o)
   o.d = o.d or o.domain.d or o.start and #o.start or o.solution and #o.solution
     or errors.fail "d is missing (the dimension of x)"
   if (o.domain.d or o.d) ~= o.d then
-    errors.fail("d is %d, but the domain has dimension %d", o.d, o.domain.d)
+    errors.fail("domain has dimension %d, but the problem has d = %d", o.domain.d, o.d)
   end
   local has_start = o.start ~= nil
   o.start = problems.check_point(o, o.start or o.domain:project(schema.em.zeros(o.d)), "start"):copy()

@@ -41,7 +41,7 @@ schema.define {
     { "x_domain", sets.type, "any bounded set; the simplex if absent", optional = true },
     { "y_domain", sets.type, "any bounded set; the simplex if absent", optional = true },
     { "adaptive", types.boolean, "mirror_prox searches for its step, in place of taking 1/L", default = false },
-    { "seed", types.integer, "for the methods that draw; by default it follows from --seed", optional = true },
+    schema.SEED,
   }, {
     methods = { "mirror_descent", "mirror_prox", "sampling", "variance_reduced", "coordinate" },
     scale = "the range of the payoff",

@@ -83,21 +83,12 @@ function shared.choose_tol(o)
   o.tol = o.tol or not has_budget and SLOW_TOL[o.method] or solver.DEFAULT_TOL
 end
 
----@param point em.Array
----@return string
-local function show(point)
-  local shown = {}
-  for i = 1, math.min(#point, 8) do
-    shown[i] = ("%.4g"):format(point[i] + 0.0)
-  end
-  return table.concat(shown, "  ") .. (#point > 8 and ("  ... (%d in all)"):format(#point) or "")
-end
-
 shared.class = solver.class(
   "saddle point",
-  "x (pays at most value against any y), y (earns at least value - gap against any x)",
+  "x (pays at most value against any y), y (earns at least value - gap against any x), and for a function notes",
   function(result)
-    return { { "x", show(result.x) }, { "y", show(result.y) }, result.note and { "note", result.note } }
+    local note = result.notes and result.notes[1]
+    return { { "x", solver.entries(result.x) }, { "y", solver.entries(result.y) }, note and { "note", note } }
   end
 )
 

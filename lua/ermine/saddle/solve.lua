@@ -43,7 +43,7 @@ local function solve(o, domain, request, linear_in_y)
     model.note = trace.slow_note("f", request.origin or request.run, "gives other results than its tape")
     result = core.saddle_solve(o, model, domain, linear_in_y)
   end
-  result.note = model.note
+  result.notes = { model.note }
   return solver.result(shared.class, result)
 end
 

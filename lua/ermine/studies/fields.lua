@@ -59,8 +59,6 @@ fields.method = { "method", method.type, "the method" }
 fields.methods = { "methods", fields.methods_type, "the methods, by name" }
 fields.sigma = { "sigma", types.probability, "the allowed probability of failure", default = 0.1 }
 fields.trials = { "trials", fields.trials_type, "by default 10 / sigma, and at least 200", optional = true }
-fields.confidence = { "confidence", types.probability, "the level of the intervals", default = 0.95 }
 fields.max_n = { "max_n", fields.size_type, "where the search gives up", default = 1 << 20 }
-fields.seed = { "seed", types.integer, "by default a new one, derived from --seed", optional = true }
 
 return fields

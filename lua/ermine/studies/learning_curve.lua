@@ -86,8 +86,8 @@ schema.define {
     { "n", fields.one_or_more(fields.rounded_size_type), "the sample sizes; they are rounded to whole numbers" },
     fields.sigma,
     fields.trials,
-    fields.confidence,
-    fields.seed,
+    schema.CONFIDENCE,
+    schema.SEED,
   },
   returns = "a study; its table has `method`, `n`, `excess`, `low`, `high`, `mean`, and for a list `worst`",
   example = "print(em.learning_curve{problem = em.problems.growth(), methods = {online = em.online.sgd()}, "

@@ -256,8 +256,8 @@ schema.define {
     fields.sigma,
     fields.trials,
     fields.max_n,
-    fields.confidence,
-    fields.seed,
+    schema.CONFIDENCE,
+    schema.SEED,
   },
   returns = "a study; its table has `method`, the varied name, `n`, `low`, `high`, and for a list `worst`",
   example = "print(em.scaling{problem = em.problems.growth(), methods = {offline = em.offline.erm()}, "

@@ -172,7 +172,7 @@ schema.define {
     { "run", types.callback, "function(point, rng, trial) that returns {name = number}; booleans become 1 and 0" },
     { "trials", fields.trials_type, "how many at each point", default = 1 },
     { "paired", types.boolean, "trial k has the same draws at every point, for sharper comparisons", default = false },
-    fields.seed,
+    schema.SEED,
   },
   returns = "a frame with the grid's names, `trial` and the results, and a row for each point and trial",
   example = "print(em.sweep{grid = {n = {10, 1000}}, trials = 3, "

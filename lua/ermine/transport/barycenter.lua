@@ -32,7 +32,7 @@ schema.define {
     ground.GRID,
     { "weights", types.vector, "one for each measure, scaled to sum to 1; equal by default", optional = true },
     { "reg", types.nonnegative, "the weight of the entropy, in the units of the cost", default = 0 },
-    { "seed", types.integer, "for the stochastic method; by default it follows from --seed", optional = true },
+    schema.SEED,
   }, {
     methods = { "ibp", "accelerated_ibp", "fast_ibp", "mirror_prox", "dual_extrapolation", "stochastic" },
     scale = "the mass of a measure times (the cost's range + reg)",

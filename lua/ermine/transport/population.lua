@@ -52,8 +52,8 @@ schema.define {
       "f from exact transport, or learnt by Kernel Mirror Descent", default = "mirror_descent" },
     { "step_scale", types.positive, "multiplies the safe step h, which is timid", default = 1 },
     { "validation", types.integer_in(0, 1 << 40), "further draws, for value, low and high", default = 200 },
-    { "confidence", types.probability, "the level of the interval", default = 0.95 },
-    { "seed", types.integer, "by default it follows from --seed", optional = true },
+    schema.CONFIDENCE,
+    schema.SEED,
   },
   returns = "a population barycenter, with `x`, `value`, `low` and `high`",
   example = [[
