@@ -24,12 +24,6 @@ sets.class = schema.class("set", "A convex set, with `kind` and, as they apply, 
 sets.type = types.instance(sets.class, "a set (em.ball, em.simplex, em.box or em.product)")
 sets.prox_type = types.one_of("euclid", "entropy", "pnorm", "power")
 
----@param set em.Set
----@return integer? d nil if the set fits any dimension
-function sets.dimension(set)
-  return set.d
-end
-
 ---(max omega - min omega) / R^2. Raises if the prox does not suit the set.
 ---@param set em.Set
 ---@param prox string
@@ -45,14 +39,6 @@ end
 ---@return number
 function sets.radius(set, d)
   return (select(2, core.set_constants(set, d)))
-end
-
----The largest 2-norm on the set.
----@param set em.Set
----@param d integer
----@return number
-function sets.radius2(set, d)
-  return (select(3, core.set_constants(set, d)))
 end
 
 ---@param set em.Set

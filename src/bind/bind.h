@@ -46,6 +46,8 @@ void em_lua_set_number(lua_State *L, const char *key, double value);
 void em_lua_set_integer(lua_State *L, const char *key, lua_Integer value);
 void em_lua_set_boolean(lua_State *L, const char *key, bool value);
 void em_lua_set_string(lua_State *L, const char *key, const char *value);
+/* A copy of `values`, or zeros for NULL. Returns the new entries. */
+double *em_lua_set_vector(lua_State *L, const char *key, size_t size, const double *values);
 
 /* Each topic of topics.h adds its functions to the table on top of the stack. */
 #define EM_TOPIC(name) void em_bind_##name(lua_State *L);

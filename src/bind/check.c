@@ -81,12 +81,6 @@ static em_search read_search(lua_State *L, em_context *ctx, size_t d)
     return search;
 }
 
-static void set_vector(lua_State *L, const char *key, size_t d, const double *x)
-{
-    memcpy(em_lua_push_vector(L, d)->data, x, d * sizeof *x);
-    lua_setfield(L, -2, key);
-}
-
 static void push_witness(lua_State *L, const em_ratio *ratio, const em_witness *witness)
 {
     size_t d = ratio->subject->problem->d;
@@ -94,9 +88,9 @@ static void push_witness(lua_State *L, const em_ratio *ratio, const em_witness *
     em_lua_set_integer(L, "skipped", (lua_Integer)witness->skipped);
     if (witness->reading.cost == INFINITY)
         return;
-    set_vector(L, "x", d, witness->points);
+    em_lua_set_vector(L, "x", d, witness->points);
     if (em_ratio_is_of_pair(ratio))
-        set_vector(L, "y", d, witness->points + d);
+        em_lua_set_vector(L, "y", d, witness->points + d);
     em_lua_set_number(L, "ratio", witness->reading.ratio);
     em_lua_set_number(L, "distance", witness->reading.distance);
     em_lua_set_number(L, "excess", witness->reading.excess);

@@ -52,17 +52,6 @@ em_erm_problem em_lua_check_erm(lua_State *L, int table, em_set *ball)
                             .ball = ball->p > 0 ? ball : NULL};
 }
 
-static double *set_vector(lua_State *L, const char *key, size_t size, const double *from)
-{
-    double *data = em_lua_push_vector(L, size)->data;
-    if (from)
-        memcpy(data, from, size * sizeof *data);
-    else
-        memset(data, 0, size * sizeof *data);
-    lua_setfield(L, -2, key);
-    return data;
-}
-
 /* erm_solve(options, {start, intercept, dual}) -> result */
 static int solve(lua_State *L)
 {
@@ -85,8 +74,8 @@ static int solve(lua_State *L)
         memcpy(solution.dual, dual, X->rows * sizeof *dual);
     em_lua_check(L, ctx, em_erm_solve(&problem, &options, &monitor, &solution));
     em_lua_push_result(L, &monitor);
-    set_vector(L, "x", X->cols, solution.x);
-    set_vector(L, "dual", X->rows, solution.dual);
+    em_lua_set_vector(L, "x", X->cols, solution.x);
+    em_lua_set_vector(L, "dual", X->rows, solution.dual);
     em_lua_set_number(L, "intercept", solution.intercept);
     return 1;
 }
@@ -101,7 +90,7 @@ static int primal(lua_State *L)
     em_context *ctx = em_lua_context(L);
     em_erm_values values = {0};
     lua_newtable(L);
-    double *slopes = set_vector(L, "slopes", problem.X.rows, NULL);
+    double *slopes = em_lua_set_vector(L, "slopes", problem.X.rows, NULL);
     em_lua_check(L, ctx, em_erm_primal(ctx, &problem, x, b, u, slopes, &values));
     em_lua_set_number(L, "primal", values.primal);
     em_lua_set_number(L, "saddle", values.saddle);

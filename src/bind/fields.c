@@ -63,3 +63,12 @@ void em_lua_set_string(lua_State *L, const char *key, const char *value)
     lua_pushstring(L, value);
     lua_setfield(L, -2, key);
 }
+
+double *em_lua_set_vector(lua_State *L, const char *key, size_t size, const double *values)
+{
+    double *data = em_lua_push_vector(L, size)->data;
+    for (size_t i = 0; i < size; i++)
+        data[i] = values ? values[i] : 0;
+    lua_setfield(L, -2, key);
+    return data;
+}

@@ -52,16 +52,6 @@ static const em_class *check_class(lua_State *L)
     return &check_handle(L, CLASS_TYPE)->class;
 }
 
-/* A new vector, as a field of the table on top of the stack. */
-static double *set_vector(lua_State *L, const char *key, size_t size, const double *values)
-{
-    double *data = em_lua_push_vector(L, size)->data;
-    for (size_t i = 0; i < size; i++)
-        data[i] = values ? values[i] : 0;
-    lua_setfield(L, -2, key);
-    return data;
-}
-
 /* overfit.class(losses) -> class, {binary, best, total, level_total, size} */
 static int new_class(lua_State *L)
 {
@@ -73,9 +63,9 @@ static int new_class(lua_State *L)
     lua_newtable(L);
     em_lua_set_boolean(L, "binary", class->bits);
     em_lua_set_integer(L, "best", (lua_Integer) class->order[0] + 1);
-    set_vector(L, "total", class->columns, class->total);
-    set_vector(L, "level_total", class->levels, class->level_total);
-    double *size = set_vector(L, "size", class->levels, NULL);
+    em_lua_set_vector(L, "total", class->columns, class->total);
+    em_lua_set_vector(L, "level_total", class->levels, class->level_total);
+    double *size = em_lua_set_vector(L, "size", class->levels, NULL);
     for (size_t rank = 0; rank < class->columns; rank++)
         size[class->level[class->order[rank]]] = (double)rank + 1;
     return 2;
@@ -196,14 +186,14 @@ static int run(lua_State *L)
         em_lua_set_number(L, "overfits", tally.overfits);
         em_lua_set_number(L, "any_overfits", tally.any_overfits);
         em_lua_set_number(L, "least_loss", tally.least_loss);
-        set_vector(L, "chosen", tally.class->levels, tally.chosen);
+        em_lua_set_vector(L, "chosen", tally.class->levels, tally.chosen);
     }
     if (tally.suprema) {
         em_lua_set_number(L, "ez", tally.ez);
         em_lua_set_number(L, "ez_upper", tally.ez_upper);
-        set_vector(L, "phi", tally.class->levels, tally.phi);
-        set_vector(L, "psi", tally.class->levels, tally.psi);
-        set_vector(L, "exceeds", tally.threshold_count, tally.exceeds);
+        em_lua_set_vector(L, "phi", tally.class->levels, tally.phi);
+        em_lua_set_vector(L, "psi", tally.class->levels, tally.psi);
+        em_lua_set_vector(L, "exceeds", tally.threshold_count, tally.exceeds);
     }
     return 1;
 }

@@ -231,7 +231,7 @@ static int set_contains(lua_State *L)
     return 2;
 }
 
-/* set_constants(set, d, prox) -> kappa, radius, largest 2-norm */
+/* set_constants(set, d, prox) -> kappa, radius */
 static int set_constants(lua_State *L)
 {
     size_t d = (size_t)luaL_checkinteger(L, 2);
@@ -242,8 +242,7 @@ static int set_constants(lua_State *L)
     em_lua_check(L, ctx, em_prox_kappa(ctx, set, prox, &kappa));
     lua_pushnumber(L, kappa);
     lua_pushnumber(L, em_set_radius(set));
-    lua_pushnumber(L, em_set_radius2(set));
-    return 3;
+    return 2;
 }
 
 void em_bind_set(lua_State *L)

@@ -21,14 +21,14 @@ em_sparse *em_lua_push_sparse(lua_State *L, size_t rows, size_t cols, size_t ent
     return a;
 }
 
-em_sparse *em_lua_test_sparse(lua_State *L, int index)
+static em_sparse *test_sparse(lua_State *L, int index)
 {
     return luaL_testudata(L, index, SPARSE_TYPE);
 }
 
-em_matrix em_lua_check_matrix(lua_State *L, int index)
+static em_matrix check_matrix(lua_State *L, int index)
 {
-    const em_sparse *sparse = em_lua_test_sparse(L, index);
+    const em_sparse *sparse = test_sparse(L, index);
     if (sparse)
         return em_sparse_view(sparse);
     const em_array *array = em_lua_check_array(L, index);
@@ -38,7 +38,7 @@ em_matrix em_lua_check_matrix(lua_State *L, int index)
 em_matrix em_lua_matrix_field(lua_State *L, int table, const char *key)
 {
     lua_getfield(L, table, key);
-    em_matrix a = em_lua_check_matrix(L, -1);
+    em_matrix a = check_matrix(L, -1);
     lua_pop(L, 1);
     return a;
 }
@@ -144,7 +144,7 @@ static int slice(lua_State *L)
 /* matrix_apply(dense or sparse, x) -> A x */
 static int apply(lua_State *L)
 {
-    em_matrix a = em_lua_check_matrix(L, 1);
+    em_matrix a = check_matrix(L, 1);
     const em_array *x = em_lua_check_array(L, 2);
     if (em_array_size(x) != a.cols)
         em_lua_fail(L, "the matrix has %zu columns but x has %zu entries", a.cols,

@@ -7,7 +7,7 @@ double em_normal_density(double z)
     return exp(-z * z / 2) / sqrt(2 * M_PI);
 }
 
-double em_normal_cdf(double z)
+static double normal_cdf(double z)
 {
     return erfc(-z / M_SQRT2) / 2;
 }
@@ -23,7 +23,7 @@ double em_normal_quantile(double p)
         return -INFINITY;
     double z = -sqrt(-2 * log(2 * p)), step = 1;
     while (step > 1e-9) {
-        double cdf = em_normal_cdf(z);
+        double cdf = normal_cdf(z);
         step = log(p / cdf) * cdf / em_normal_density(z);
         z += step;
     }
@@ -36,7 +36,7 @@ void em_bin_normal(size_t n, const double *points, double mean, double deviation
     double before = 0;
     for (size_t i = 0; i < n; i++) {
         double edge = i + 1 < n ? (points[i] + points[i + 1]) / 2 : INFINITY;
-        double up_to = fmax(em_normal_cdf((edge - mean) / deviation), before);
+        double up_to = fmax(normal_cdf((edge - mean) / deviation), before);
         out[i * stride] = up_to - before;
         before = up_to;
     }

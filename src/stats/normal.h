@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 double em_normal_density(double z);
-double em_normal_cdf(double z);
 
 /* Infinite at 0 and 1 and beyond them. */
 double em_normal_quantile(double p);

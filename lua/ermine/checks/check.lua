@@ -1,7 +1,6 @@
 -- What the checks share: their options, the search, and the result with its verdict.
 local core = require "ermine.core"
 local errors = require "ermine.errors"
-local fields = require "ermine.studies.fields"
 local oracle = require "ermine.problems.oracle"
 local problems = require "ermine.problems.problem"
 local runner = require "ermine.runner"

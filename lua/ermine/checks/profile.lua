@@ -1,14 +1,12 @@
 -- The figure of a growth check.
 local check = require "ermine.checks.check"
+local drawable = require "ermine.plot.drawable"
 local errors = require "ermine.errors"
-local overlay = require "ermine.plot.overlay"
 local schema = require "ermine.schema"
-local types = require "ermine.types"
 
 ---@param self table
----@param overrides table
 ---@return table
-local function panel(self, overrides)
+local function panel(self)
   if not self.profile or #self.profile == 0 then
     errors.fail "only a check of growth that found some has a profile to draw"
   end
@@ -26,27 +24,11 @@ local function panel(self, overrides)
   add_power(self.claim, "dotted", "claimed: ")
   plot[#plot + 1] = self.mu > 0 and { x = { found.distance }, y = { found.excess }, style = "points", width = 1.6,
     color = "black", label = "witness" } or nil
-  return overlay(plot, overrides)
+  return plot
 end
 
-local OVERRIDES = { "options", types.table, "any options of em.plot, such as `title` or `file`", default = {} }
-local EXAMPLE = "local check = em.check.growth{problem = em.problems.flat{d = 3}}\n"
-
-schema.define {
-  name = "check:panel",
-  self = check.class,
-  summary = "The growth profile as a table for em.plot, to change or to place among `panels`.",
-  args = { OVERRIDES },
-  returns = "table",
-  example = EXAMPLE .. 'em.plot{panels = {check:panel{title = "flat"}}, file = "panels.svg"}',
-  run = panel,
-}
-
-schema.define {
-  name = "check:plot",
-  self = check.class,
+drawable(check.class, {
   summary = "Draws the growth profile on log axes, with the power law, any claim and the witness.",
-  args = { OVERRIDES },
-  example = EXAMPLE .. 'check:plot{file = "growth.svg"}',
-  run = function(self, overrides) return schema.em.plot(panel(self, overrides)) end,
-}
+  example = "local check = em.check.growth{problem = em.problems.flat{d = 3}}\n",
+  panel = panel,
+})

@@ -3,7 +3,6 @@ local classes = require "ermine.overfit.class"
 local core = require "ermine.core"
 local errors = require "ermine.errors"
 local families = require "ermine.overfit.families"
-local fields = require "ermine.overfit.fields"
 local schema = require "ermine.schema"
 local types = require "ermine.types"
 

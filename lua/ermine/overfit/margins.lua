@@ -1,4 +1,5 @@
 -- How far a Monte Carlo mean can be from the truth. Every limit here is proven, not asymptotic.
+local bisect = require "ermine.bisect"
 local core = require "ermine.core"
 local schema = require "ermine.schema"
 
@@ -41,17 +42,10 @@ end
 ---@return number, number
 function margins.of_mean(mean, draws, risk)
   local function upper(p)
-    local low, high = p, 1.0
-    while high - low > 1e-9 * high do
-      local q = (low + high) / 2
+    return bisect(p, 1.0, function(q)
       local entropy = (p > 0 and p * math.log(p / q) or 0) + (1 - p) * math.log((1 - p) / (1 - q))
-      if draws * entropy < math.log(2 / risk) then
-        low = q
-      else
-        high = q
-      end
-    end
-    return high
+      return draws * entropy < math.log(2 / risk)
+    end)
   end
   mean = math.min(mean, 1)
   return 1 - upper(1 - mean), upper(mean)

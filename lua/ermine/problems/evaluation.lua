@@ -1,5 +1,6 @@
 -- The excess of a problem with no formula for its risk: the mean loss on an evaluation sample, less
 -- the least mean loss on that same sample. Its error comes from a jackknife over the sample's blocks.
+local bisect = require "ermine.bisect"
 local core = require "ermine.core"
 local errors = require "ermine.errors"
 local path = require "ermine.runner.path"
@@ -248,17 +249,10 @@ end
 ---@param confidence number
 ---@return number
 function evaluation.multiplier(confidence)
-  local low, high = 0, math.pi / 2
-  for _ = 1, 50 do
-    local angle = (low + high) / 2
+  return math.sqrt(BLOCKS - 1) * math.tan(bisect(0, math.pi / 2, function(angle)
     local c = math.cos(angle)
-    if 2 / math.pi * (angle + math.sin(angle) * (c + 2 / 3 * c ^ 3 + 8 / 15 * c ^ 5)) < confidence then
-      low = angle
-    else
-      high = angle
-    end
-  end
-  return math.sqrt(BLOCKS - 1) * math.tan(high)
+    return 2 / math.pi * (angle + math.sin(angle) * (c + 2 / 3 * c ^ 3 + 8 / 15 * c ^ 5)) < confidence
+  end))
 end
 
 ---@param without em.Array a figure with each block left out

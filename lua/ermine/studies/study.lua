@@ -1,9 +1,8 @@
 -- What em.learning_curve and em.scaling return: a table, fits, notes and a figure.
+local drawable = require "ermine.plot.drawable"
 local frame = require "ermine.frame"
 local frame_text = require "ermine.frame.text"
-local overlay = require "ermine.plot.overlay"
 local schema = require "ermine.schema"
-local types = require "ermine.types"
 
 ---How a study is drawn.
 ---@class em.Axes
@@ -133,38 +132,22 @@ local function method_series(self, index, word)
 end
 
 ---@param self em.Study
----@param overrides table
 ---@param is_alone boolean? so that the legend has room
 ---@return table
-local function panel(self, overrides, is_alone)
+local function panel(self, is_alone)
   local plot = { xlabel = self.axes.xlabel, ylabel = self.axes.ylabel, logx = self.axes.logx ~= false, logy = true }
   for index in ipairs(self.names) do
     local points, theory = method_series(self, index, is_alone and "exponent " or "")
     plot[#plot + 1] = points
     plot[#plot + 1] = theory
   end
-  return overlay(plot, overrides)
+  return plot
 end
 
-local OVERRIDES = { "options", types.table, "any options of em.plot, such as `title` or `file`", default = {} }
-
-schema.define {
-  name = "study:panel",
-  self = Study,
-  summary = "The study's figure as a table for em.plot, to change or to place among `panels`.",
-  args = { OVERRIDES },
-  returns = "table",
-  example = EXAMPLE .. 'em.plot{panels = {study:panel{title = "ERM"}}, file = "panels.svg"}',
-  run = panel,
-}
-
-schema.define {
-  name = "study:plot",
-  self = Study,
+drawable(Study, {
   summary = "Draws each method with its band on log axes; a dashed line has the theory's slope.",
-  args = { OVERRIDES },
-  example = EXAMPLE .. 'study:plot{file = "curve.svg"}',
-  run = function(self, overrides) return schema.em.plot(panel(self, overrides, true)) end,
-}
+  example = EXAMPLE,
+  panel = panel,
+})
 
 return study
