@@ -85,7 +85,7 @@ end
 ---@return em.Solution
 function solver.result(class, result)
   if result.history then
-    result.history = schema.em.frame(result.history)
+    result.history = schema.em.frame(result.history, { "iteration", "passes", "seconds", "value", "gap" })
   end
   return setmetatable(result, class)
 end

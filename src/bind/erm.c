@@ -13,7 +13,7 @@ static const double *sized_field(lua_State *L, int table, const char *key, size_
 {
     const em_array *array = em_lua_array_field(L, table, key);
     if (array && em_array_size(array) != size)
-        em_lua_fail(L, "%s has %zu entries but X has %zu %s", key, em_array_size(array), size,
+        em_lua_fail(L, "%s has %zu entries, but X has %zu %s", key, em_array_size(array), size,
                     what);
     return array ? array->data : NULL;
 }

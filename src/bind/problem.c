@@ -11,7 +11,8 @@ const double *em_lua_check_sized(lua_State *L, int index, size_t size, const cha
 {
     const em_array *array = em_lua_check_array(L, index);
     if (em_array_size(array) != size)
-        em_lua_fail(L, "%s must have %zu entries; got %zu", name, size, em_array_size(array));
+        em_lua_fail(L, "%s has %zu entries, but the problem needs %zu", name, em_array_size(array),
+                    size);
     return array->data;
 }
 

@@ -147,7 +147,7 @@ static int apply(lua_State *L)
     em_matrix a = check_matrix(L, 1);
     const em_array *x = em_lua_check_array(L, 2);
     if (em_array_size(x) != a.cols)
-        em_lua_fail(L, "the matrix has %zu columns but x has %zu entries", a.cols,
+        em_lua_fail(L, "the matrix has %zu columns, but x has %zu entries", a.cols,
                     em_array_size(x));
     em_matrix_apply(&a, x->data, em_lua_push_vector(L, a.rows)->data);
     return 1;

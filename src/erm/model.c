@@ -145,16 +145,12 @@ void em_penalty_prox(const em_model *model, double step, double *x)
     shrink_into_ball(model, x, step * model->l2, step * model->l1, 1 / (1 + step * model->l2), x);
 }
 
-void em_penalty_primal(const em_model *model, const double *v, double *x)
-{
-    shrink_into_ball(model, v, model->l2, model->l1, 1 / model->l2, x);
-}
-
 double em_penalty_conjugate(const em_model *model, const double *v)
 {
     size_t d = model->d;
     if (model->l2 > 0) {
-        em_penalty_primal(model, v, model->work);
+        /* The maximiser, which is the gradient of the conjugate. */
+        shrink_into_ball(model, v, model->l2, model->l1, 1 / model->l2, model->work);
         double value = em_dot(d, v, model->work) - em_penalty(model, model->work);
         return isfinite(value) ? value : INFINITY;
     }

@@ -58,8 +58,6 @@ void em_model_adjoint(const em_model *model, const double *u, double *out);
 double em_penalty(const em_model *model, const double *x);
 void em_penalty_prox(const em_model *model, double step, double *x);
 double em_penalty_conjugate(const em_model *model, const double *v);
-/* The gradient of the conjugate, for l2 > 0. */
-void em_penalty_primal(const em_model *model, const double *v, double *x);
 /* Scales x into the ball. */
 void em_penalty_confine(const em_model *model, double *x);
 

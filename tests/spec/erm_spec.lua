@@ -252,7 +252,7 @@ describe("a linear model", function()
     near({ 21, 1 }, fit:predict(em.sparse { dense = { { 10 }, { 0 } } }), 1e-12)
     near(21, fit:predict { 10 }, 1e-12)
     assert.matches("converged", tostring(fit))
-    support.raises(function() fit:predict { { 1, 2 } } end, "X has 2 columns but the model has 1")
+    support.raises(function() fit:predict { { 1, 2 } } end, "X has 2 columns, but the model has 1")
     support.raises(function() fit:classify(X) end, "does not classify")
   end)
 
@@ -272,7 +272,7 @@ describe("bad input", function()
   local good = { X = { { 1 }, { 2 }, { -1 } }, y = { 1, 1, -1 } }
   for _, case in ipairs {
     { { X = { { 1 }, { 0 / 0 }, { 3 } } }, "X must be", "[2][1] is NaN" },
-    { { y = { 1, 2 } }, "y has 2 entries but X has 3 rows" },
+    { { y = { 1, 2 } }, "y has 2 entries, but X has 3 rows" },
     { { y = { 1, 2, 3 }, loss = "hinge" }, "y[3] is a third" },
     { { y = { "a", "", "b" }, loss = "hinge" }, "y[2] is missing" },
     { { y = { "a", "b", "a" } }, "y holds text" },

@@ -57,7 +57,7 @@ describe("problem families", function()
     support.raises(function() P.growth { gama = 2 } end, "gama", "gamma")
     support.raises(function() P.coin { d = 3, k = 4 } end, "k must be at most d")
     support.raises(function() P.regression { s = 0 / 0 } end, "s must be")
-    support.raises(function() P.growth { d = 3 }:excess { 1, 2 } end, "x must have 3 entries")
+    support.raises(function() P.growth { d = 3 }:excess { 1, 2 } end, "x has 2 entries, but the problem")
   end)
 end)
 

@@ -176,6 +176,7 @@ describe("entropic transport", function()
     for _, reg in ipairs { 1e-2, 1e-5, 1e-20 } do
       local best = solve { a = a, b = b, cost = cost, reg = reg, tol = 1e-11, history = true }
       assert.equal(best.iterations, #best.history)
+      assert.same({ "iteration", "passes", "seconds", "value", "gap" }, best.history:names())
       for _, limit in ipairs { 1, 4, 12 } do
         local early = solve { a = a, b = b, cost = cost, reg = reg, max_iterations = limit }
         assert.is_false(early.converged)

@@ -54,7 +54,7 @@ local function schedule(o)
   l1 = l1 or 0
   local count = type(l1) ~= "number" and #l1 or type(l2) ~= "number" and #l2 or 1
   if type(l2) ~= "number" and #l2 ~= count then
-    errors.fail("l1 has %d entries but l2 has %d", count, #l2)
+    errors.fail("l1 has %d entries, but l2 has %d", count, #l2)
   end
   return em.zeros(count) + l1, em.zeros(count) + l2
 end

@@ -40,7 +40,7 @@ local function predict(fit, X)
   local single = core.array_kind(X) == "vector"
   local cols = single and #X or X.cols
   if cols ~= #fit.x then
-    errors.fail("X has %d columns but the model has %d", cols, #fit.x)
+    errors.fail("X has %d columns, but the model has %d", cols, #fit.x)
   end
   return X:dot(fit.x) + fit.intercept
 end

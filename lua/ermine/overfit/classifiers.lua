@@ -16,7 +16,7 @@ local LABELS = { "y", types.vector, "two labels; the larger is the positive clas
 ---@return em.Array positive one column of 0 and 1
 local function positives(y, objects)
   if #y ~= objects then
-    errors.fail("y has %d labels, but there are %d objects", #y, objects)
+    errors.fail("y has %d entries, but there are %d objects", #y, objects)
   end
   local low, high = y:min(), y:max()
   local third = (em.gt(y, low) * em.lt(y, high)):find()

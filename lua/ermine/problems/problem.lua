@@ -217,7 +217,8 @@ end
 ---@param x em.Array
 ---@return em.Array
 local function as_row(self, x)
-  return #x == self.d and x:reshape(1, #x) or errors.fail("x must have %d entries; got %d", self.d, #x)
+  return #x == self.d and x:reshape(1, #x)
+    or errors.fail("x has %d entries, but the problem has d = %d", #x, self.d)
 end
 
 ---@param self em.Problem
