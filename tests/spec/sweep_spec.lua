@@ -103,6 +103,15 @@ describe("em.sweep", function()
     assert.not_equal(excess[1], excess[2])
   end)
 
+  it("names the grid point at which the function failed", function()
+    local function run(point, _, trial) return 1 + ((point.d < 8 or point.way == "a" or trial < 2) and 1) end
+    for jobs = 1, 2 do
+      support.raises(function()
+        with_jobs(jobs, function() em.sweep { grid = { d = { 4, 8 }, way = { "a", "b" } }, trials = 2, run = run } end)
+      end, "arithmetic", "at d = 8, way = b, trial 2")
+    end
+  end)
+
   it("names what is wrong with its input", function()
     local function refuses(grid, result, cause)
       support.raises(function() em.sweep { grid = grid, run = function() return result end } end, "em.sweep", cause)

@@ -89,6 +89,17 @@ function Grid:point(number)
   return point
 end
 
+---@param number integer
+---@return string text such as "d = 4, method = sgd, "
+function Grid:describe(number)
+  local parts = {}
+  for k, axis in ipairs(self.axes) do
+    local label = axis.labels[number // axis.stride % #axis.labels + 1]
+    parts[k] = ("%s = %s, "):format(axis.name, type(label) == "number" and ("%.14g"):format(label) or label)
+  end
+  return table.concat(parts)
+end
+
 ---A seed that follows from a point's values, so that it survives changes to the rest of the grid.
 ---@param number integer
 ---@param seed integer

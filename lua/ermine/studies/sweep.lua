@@ -45,9 +45,14 @@ end
 ---@param trial integer
 ---@return table<string, any>
 local function run_trial(o, grid, number, seed, trial)
-  return checked_result(path.run(seed, trial, function()
+  local ok, result = pcall(path.run, seed, trial, function()
     return o.run(grid:point(number), core.rng(seed, trial), trial)
-  end))
+  end)
+  if not ok then
+    local is_fault = type(result) == "string" and result ~= "interrupted"
+    error(is_fault and ("%s (in em.sweep at %strial %d)"):format(result, grid:describe(number), trial) or result, 0)
+  end
+  return checked_result(result)
 end
 
 ---Runs the first trial, twice. Timings may differ.
