@@ -197,11 +197,12 @@ em_model *em_lua_callback_model(lua_State *L, em_context *ctx, int index, size_t
     callback_model *self = EM_NEW(ctx, callback_model, 1);
     double *room = EM_NEW(ctx, double, 2 * d + draw_size);
     em_lua_check(L, ctx, ctx->status);
-    *self = (callback_model){.model = {d, draw_size, lanes, value_of, gradient_of, add_values},
-                             .function = function,
-                             .point = room,
-                             .draw = room + d,
-                             .gradient = room + d + draw_size};
+    *self = (callback_model){
+        .model = {d, draw_size, lanes, value_of, gradient_of, .add_values = add_values},
+        .function = function,
+        .point = room,
+        .draw = room + d,
+        .gradient = room + d + draw_size};
     int top = lua_gettop(L);
     self->has_gradient = lua_getfield(L, index, "gradient") != LUA_TNIL;
     if (lua_getfield(L, index, "scratch") == LUA_TNIL)

@@ -1,5 +1,6 @@
 #include "convex/probe.h"
 
+#include "base/linalg.h"
 #include "base/vector.h"
 #include "convex/accelerated.h"
 #include "convex/lbfgs.h"
@@ -7,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_EXITS = 2 };
+enum { MOST_EXITS = 2, MOST_PRECONDITIONED = 500 };
 
 /* The smooth phase lasts while the gap halves as often as the level method would halve it. */
 typedef struct {
@@ -15,8 +16,13 @@ typedef struct {
     double shortfall;
     int64_t since;
     bool started;
-    int exits;         /* of quasi-Newton steps from the set */
-    double first_step; /* their length for each unit of the gradient, until they know better */
+    int exits;            /* of quasi-Newton steps from the set */
+    double first_step;    /* their length for each unit of the gradient, until they know better */
+    const double *factor; /* of a guess at the Hessian; NULL for the identity */
+    /* A run of them is dropped at this iteration, unless the shortfall is down to `par` by then. */
+    int64_t judged_at;
+    double par;
+    bool dropped;
 } pace;
 
 static bool too_slow(pace *self)
@@ -55,15 +61,22 @@ static bool never(void *data, const double *x, const double *gradient)
     return false;
 }
 
-static bool stop_never(void *data, const double *x, double value, const double *gradient)
+static bool below_par(void *data, const double *x, double value, const double *gradient)
 {
-    (void)value;
-    return never(data, x, gradient);
+    (void)x, (void)value, (void)gradient;
+    pace *self = data;
+    if (self->probe->monitor->iterations >= self->judged_at) {
+        self->dropped = self->probe->shortfall > self->par;
+        self->judged_at = INT64_MAX;
+    }
+    return self->dropped;
 }
 
 static void scale_step(void *data, double *v)
 {
     pace *self = data;
+    if (self->factor)
+        em_cholesky_solve(self->probe->d, self->factor, 1, v);
     em_scale(self->probe->d, self->first_step, v, v);
 }
 
@@ -130,6 +143,63 @@ static void similar_triangles(pace *self, double smoothness, double *room)
     }
 }
 
+/* Quasi-Newton steps from the best point. True if they were dropped because `trial` passes did not
+ * shrink the shortfall to this `share`; 0 passes for no trial. */
+static bool quasi_newton(pace *self, int64_t trial, double share, double *x)
+{
+    em_probe *probe = self->probe;
+    size_t d = probe->d, depth = d < EM_MOST_DEPTH / 2 ? 2 * d : d < 10000 ? EM_MOST_DEPTH : 0;
+    self->started = self->dropped = false;
+    self->judged_at = trial ? probe->monitor->iterations + trial : INT64_MAX;
+    self->par = share * probe->shortfall;
+    memcpy(x, probe->best, d * sizeof *x);
+    em_lbfgs(probe->monitor->ctx, &(em_smooth){d, self, value_inside, scale_step, below_par, depth},
+             x);
+    return self->dropped;
+}
+
+/* Sets the factor, if the guess is of use, and a first step as long as the plain one. */
+static em_status precondition(pace *self, double *room)
+{
+    em_probe *probe = self->probe;
+    size_t d = probe->d;
+    double *matrix = EM_NEW(probe->monitor->ctx, double, d *d), trace = 0;
+    EM_TRY(probe->monitor->ctx->status);
+    EM_TRY(probe->problem->guess_hessian(probe->problem->data, probe->best, matrix));
+    for (size_t i = 0; i < d; i++)
+        trace += matrix[i * d + i];
+    for (size_t i = 0; i < d; i++) /* or rounding would send steps along flat directions */
+        matrix[i * d + i] += 1e-9 * trace;
+    if (em_cholesky(d, matrix)) {
+        self->factor = matrix;
+        memcpy(room, probe->best_slope, d * sizeof *room);
+        em_cholesky_solve(d, matrix, 1, room);
+        self->first_step *=
+            sqrt(em_dot(d, probe->best_slope, probe->best_slope) / em_dot(d, room, room));
+    }
+    return EM_OK;
+}
+
+/* A guess at the Hessian costs some passes, so it is made only if as many plain steps were slow,
+ * and kept only if it does better than they did. */
+static em_status descend(pace *self, double *room)
+{
+    em_probe *probe = self->probe;
+    bool may_guess =
+        probe->problem->guess_hessian && probe->d > 1 && probe->d <= MOST_PRECONDITIONED;
+    int64_t trial = may_guess ? 10 + (int64_t)probe->d / 16 : 0;
+    double first = probe->shortfall, plain_step = self->first_step;
+    if (!quasi_newton(self, trial, 1e-3, room))
+        return EM_OK;
+    EM_TRY(precondition(self, room));
+    if (!quasi_newton(self, trial, probe->shortfall / first, room))
+        return EM_OK;
+    self->factor = NULL;
+    self->first_step = plain_step;
+    quasi_newton(self, 0, 0, room);
+    return EM_OK;
+}
+
 static em_status smooth_phase(em_probe *probe)
 {
     em_context *ctx = probe->monitor->ctx;
@@ -143,9 +213,7 @@ static em_status smooth_phase(em_probe *probe)
     if (probe->problem->mu > 0 && probe->problem->mirror->prox != EM_PROX_EUCLID) {
         similar_triangles(&self, smoothness, room);
     } else {
-        size_t depth = d < EM_MOST_DEPTH / 2 ? 2 * d : d < 10000 ? EM_MOST_DEPTH : 0;
-        memcpy(room, probe->best, d * sizeof *room);
-        em_lbfgs(ctx, &(em_smooth){d, &self, value_inside, scale_step, stop_never, depth}, room);
+        EM_TRY(descend(&self, room));
         em_composite composite = {d, &self, gradient_at, euclidean_prox, never};
         memcpy(room, probe->best, d * sizeof *room);
         if (self.exits > MOST_EXITS)

@@ -14,6 +14,8 @@ typedef struct {
     void *data;
     /* x lies in the set. The value may be infinite or NaN away from the start. */
     em_status (*evaluate)(void *data, const double *x, double *value, double *gradient);
+    /* Optional: adds to a d by d matrix any positive multiple of a guess at the Hessian of f. */
+    em_status (*guess_hessian)(void *data, const double *x, double *matrix);
     double inexact;         /* how far a tangent may lie below f at its own point */
     const char *not_convex; /* what to say then, if not the usual */
 } em_black_box;

@@ -11,6 +11,13 @@ static em_status init(em_problem *problem)
     return EM_OK;
 }
 
+static em_status init_minimisation(em_problem *problem)
+{
+    em_model *model = problem->parameters.user->loss;
+    problem->fused = model->both ? model : NULL;
+    return init(problem);
+}
+
 static const double *gradient(const em_problem *problem, const double *x, const double *draw,
                               double *scale, double *buffer)
 {
@@ -44,8 +51,11 @@ static double excess(const em_problem *problem, const double *x, double *slope)
                       : no_risk(problem);
 }
 
-const em_family em_user_family = {
-    .init = init, .gradient = gradient, .loss = loss, .add_losses = add_losses, .excess = excess};
+const em_family em_user_family = {.init = init_minimisation,
+                                  .gradient = gradient,
+                                  .loss = loss,
+                                  .add_losses = add_losses,
+                                  .excess = excess};
 
 static const double *field(const em_problem *problem, const double *z, const double *draw,
                            double *scale, double *buffer)

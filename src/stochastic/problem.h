@@ -86,6 +86,7 @@ struct em_problem {
     size_t packed_size; /* the variates that `prepare` unpacks into a draw; 0 means draw_size */
     double *work;
     struct em_sampler *sampler; /* if set, draws in place of the law (trace/model.h) */
+    struct em_model *fused;     /* if set, its `both` is the family's loss and gradient at once */
     em_cursor *cursor;
     void *state;  /* the family's own */
     double slack; /* if positive, an excess further below 0 proves the least risk wrong */

@@ -19,6 +19,12 @@ typedef struct em_model {
      * are spoilt. */
     bool (*add_values)(struct em_model *self, size_t count, const double *points,
                        const double *draw, double *sums);
+    /* Optional: `value` and `gradient` in one run, for many draws at one point. Unless `moved`, the
+     * point is that of the last call. Terms of the gradient that no draw affects are left out of
+     * the result, and summed in `steady`, which is NULL if there are none, as with one lane. */
+    const double *(*both)(struct em_model *self, const double *point, bool moved,
+                          const double *draw, double *value, double *scale, double *buffer);
+    double *steady;
 } em_model;
 
 /* For a model of one lane: returns the value, and fills `gradient` unless that is NULL. */

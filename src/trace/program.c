@@ -2,7 +2,8 @@
 
 typedef struct {
     bool needed, in_lanes; /* a constant is only spread over the lanes where it must be */
-    em_slot slot;          /* base EM_BASE_FIXED until it is placed */
+    bool overwritten;
+    em_slot slot; /* base EM_BASE_FIXED until it is placed */
 } placement;
 
 static bool writes_in_place(const em_node *node)
@@ -57,6 +58,7 @@ static size_t place_nodes(const em_tape *tape, size_t lanes, placement *places)
             *slot = (em_slot){first.base, first.offset + start, size};
         } else if (writes_in_place(node)) {
             *slot = first;
+            places[ref].overwritten = places[node->in[0]].overwritten = true;
         } else {
             *slot = (em_slot){EM_BASE_WORK, (uint32_t)used, size};
             used += size * lanes;
@@ -74,6 +76,9 @@ static void emit(const em_tape *tape, size_t lanes, const placement *places, em_
         for (size_t i = 0; i < node->step.out.size * lanes; i++)
             spread[i] = em_tape_value(tape, ref)[i / lanes];
     } else if (node->step.kind > EM_STEP_SLICE && node->step.kind != EM_STEP_BLANK) {
+        program->lasts[program->count] = !em_tape_depends(tape, ref, EM_BASE_DRAW) &&
+                                         !places[ref].overwritten &&
+                                         places[ref].slot.base == EM_BASE_WORK;
         em_step *step = program->steps + program->count++;
         *step = node->step;
         step->out = places[ref].slot;
@@ -92,6 +97,7 @@ em_status em_compile(em_context *ctx, const em_tape *tape, size_t lanes, em_ref 
     const em_ref results[] = {first, second};
     *program = (em_program){.ctx = ctx, .run = lanes > 1 ? em_steps()->bundled : em_steps()->plain};
     program->steps = EM_NEW(ctx, em_step, tape->count + 2);
+    program->lasts = EM_NEW(ctx, bool, tape->count + 2);
     placement *places = EM_NEW(ctx, placement, tape->count);
     EM_TRY(ctx->status);
     for (unsigned k = 0; k < 2 && results[k]; k++)
@@ -110,5 +116,17 @@ em_status em_compile(em_context *ctx, const em_tape *tape, size_t lanes, em_ref 
             program->steps[program->count++] =
                 (em_step){.kind = EM_STEP_PUT, .out = to, .in = {to, from}};
     }
+    return EM_OK;
+}
+
+em_status em_program_for_draws(const em_program *whole, em_program *rest)
+{
+    *rest = *whole;
+    rest->count = 0;
+    rest->steps = EM_NEW(whole->ctx, em_step, whole->count);
+    EM_TRY(whole->ctx->status);
+    for (size_t k = 0; k < whole->count; k++)
+        if (!whole->lasts[k])
+            rest->steps[rest->count++] = whole->steps[k];
     return EM_OK;
 }

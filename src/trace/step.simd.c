@@ -178,8 +178,8 @@ EM_INLINE void put(size_t lanes, bool adding, size_t size, const double *from, d
 
 /* Moves rows between a table, which is the operand of a gather or the result of a scatter, and
  * the list of its rows. */
-static bool move_rows(size_t lanes, const em_step *step, const double *a, const double *index,
-                      double *out)
+EM_INLINE bool move_rows(size_t lanes, const em_step *step, const double *a, const double *index,
+                         double *out)
 {
     bool gather = step->kind == EM_STEP_GATHER;
     size_t width = step->width, rows = (gather ? step->in[0].size : step->out.size) / width;
@@ -187,16 +187,22 @@ static bool move_rows(size_t lanes, const em_step *step, const double *a, const 
     if (!gather)
         memset(out, 0, step->out.size * lanes * sizeof *out);
     for (size_t k = 0; k < step->in[1].size; k++) {
+        const double *from[EM_LANES];
+        size_t listed = k * width;
         for (size_t lane = 0; lane < lanes; lane++) {
             double position = index[k * lanes + lane];
             if (!(position >= 1 && position <= (double)rows && position == floor(position)))
                 return false;
-            size_t listed = k * width, stored = ((size_t)position - 1) * width;
-            const double *from = a + (gather ? stored : listed) * a_lanes + lane % a_lanes;
-            double *to = out + (gather ? listed : stored) * lanes + lane;
-            for (size_t j = 0; j < width; j++)
-                to[j * lanes] = from[j * a_lanes] + (gather ? -0.0 : to[j * lanes]);
+            size_t stored = ((size_t)position - 1) * width;
+            from[lane] = a + (gather ? stored : listed) * a_lanes + (a_lanes > 1 ? lane : 0);
+            for (size_t j = 0; !gather && j < width; j++)
+                out[(stored + j) * lanes + lane] += from[lane][j * a_lanes];
         }
+        /* All the lanes' rows at once, so that their cache misses overlap. */
+        for (size_t j = 0; gather && j < width; j++)
+#pragma GCC unroll 16
+            for (size_t lane = 0; lane < lanes; lane++)
+                out[(listed + j) * lanes + lane] = from[lane][j * a_lanes];
     }
     return true;
 }

@@ -42,6 +42,21 @@ describe("ERM on any convex loss", function()
     end
   end))
 
+  it("fits features of any scale, with terms that ignore the draw", support.at_every_level(function()
+    local d, rng = 13, em.rng(1)
+    local mixing, xs = rng:normal(d, d) * em.geomspace(1, 1e-3, d), rng:normal(d)
+    for _, l2 in ipairs { 0, 1e-5, 1 } do
+      -- The square is least at xs, and so is the sum of the last two terms.
+      local problem = em.problem {
+        d = d,
+        sample = function(draws) return mixing:dot(draws:normal(d)) end,
+        loss = function(x, a) return 1 + (a:dot(x) - a:dot(xs)) ^ 2 + l2 * x:dot(x) - 2 * l2 * x:dot(xs) end,
+      }
+      local x = em.run { problem = problem, method = em.offline.erm(), n = 203, seed = 1 }.x
+      assert.is_true(mixing:transpose():dot(x - xs):norm() < 1e-4)
+    end
+  end))
+
   it("finds the projection as the least distance, squared or not, on every set", function()
     local free = em.box { lower = -math.huge, upper = math.huge }
     local domains = {
