@@ -1,12 +1,14 @@
 #include "convex/bfgs.h"
 
-#include "base/linalg.h"
 #include "base/vector.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MAX_TRIES = 40 };
+
+/* A line search ends when it has no more than this to gain. */
+static const double NEGLIGIBLE = 1e-10;
 
 typedef struct {
     double *x, *gradient, value;
@@ -19,7 +21,7 @@ static em_status search_line(em_context *ctx, const em_smooth *problem, const po
     size_t d = problem->d;
     double slope = em_dot(d, from->gradient, direction), shortest = 0, longest = INFINITY, step = 1;
     found->value = from->value;
-    for (int tries = 0; tries < MAX_TRIES && -slope * step > 1e-15; tries++) {
+    for (int tries = 0; tries < MAX_TRIES && -slope * (step - shortest) > NEGLIGIBLE; tries++) {
         EM_TRY(em_poll(ctx));
         em_combine(d, 1, from->x, step, direction, spare->x);
         EM_TRY(problem->evaluate(problem->data, spare->x, &spare->value, spare->gradient));
@@ -38,51 +40,56 @@ static em_status search_line(em_context *ctx, const em_smooth *problem, const po
     return EM_OK;
 }
 
-static void set_identity(size_t d, double scale, double *inverse)
-{
-    memset(inverse, 0, d * d * sizeof *inverse);
-    for (size_t i = 0; i < d; i++)
-        inverse[i * d + i] = scale;
-}
+/* The inverse Hessian is `matrix` after an update that waits for the next pass over it. */
+typedef struct {
+    size_t d;
+    double *matrix, *work;
+    em_bfgs_update pending;
+} inverse;
 
-/* Makes `inverse` map `change` to `move`. */
-static void update(size_t d, const double *move, const double *change, double *work,
-                   double *inverse)
+/* Makes the inverse map `change` to `move`, and then sets `move` to the step for `gradient`. */
+static void learn(inverse *self, const double *change, const double *gradient, double *move)
 {
-    double bend = em_dot(d, move, change);
-    em_matvec(EM_AS_IS, d, d, 1 / bend, inverse, change, 0, work);
-    /* The matrix unlearns a step that is too long at once, but one too short only slowly. */
-    double shortfall = fmin(1 / em_dot(d, change, work), 10);
-    if (shortfall > 1) {
-        em_scale(d * d, shortfall, inverse, inverse);
-        em_scale(d, shortfall, work, work);
+    size_t d = self->d;
+    double *u = self->pending.u, *v = self->pending.v, *work = self->work;
+    double bend = em_dot(d, move, change), scale = 1;
+    double *step = work + (d / EM_STRIP + 1) * EM_STRIP;
+    em_bfgs_kernels()->update_and_multiply(d, &self->pending, self->matrix,
+                                           (const double *[]){change, gradient},
+                                           (double *[]){work, step});
+    memcpy(u, move, d * sizeof *u);
+    em_fill(d, 0, v);
+    if (bend > 0) {
+        double stretch = em_dot(d, change, work) / bend;
+        /* The matrix unlearns a step that is too long at once, but one too short only slowly. */
+        scale = fmax(fmin(1 / stretch, 10), 1);
+        em_combine(d, 0.5 * (1 + scale * stretch) / bend, u, -scale / bend, work, v);
     }
-    em_combine(d, 0.5 * (1 + em_dot(d, change, work)) / bend, move, -1, work, work);
-    for (size_t i = 0; i < d; i++) {
-        em_axpy(d, move[i], work, inverse + i * d);
-        em_axpy(d, work[i], move, inverse + i * d);
-    }
+    self->pending.scale = scale;
+    em_combine(d, -scale, step, -em_dot(d, v, gradient), u, move);
+    em_axpy(d, -em_dot(d, u, gradient), v, move);
 }
 
 static em_status iterate(em_context *ctx, const em_smooth *problem, double *x)
 {
-    size_t d = problem->d;
-    double *room = EM_NEW(ctx, double, (7 + d) * d);
+    size_t d = problem->d, padded = (d / EM_STRIP + 1) * EM_STRIP;
+    double *room = EM_NEW(ctx, double, 6 * d), *strips = EM_NEW(ctx, double, (4 + d) * padded);
     EM_TRY(ctx->status);
     point at = {x, room, 0}, found = {room + d, room + 2 * d, 0},
           spare = {room + 3 * d, room + 4 * d, 0};
-    double *move = room + 5 * d, *work = room + 6 * d, *inverse = room + 7 * d;
+    inverse guess = {d, strips + 4 * padded, strips, {1, strips + 2 * padded, strips + 3 * padded}};
     EM_TRY(problem->evaluate(problem->data, x, &at.value, at.gradient));
-    set_identity(d, 0.1 / sqrt(em_dot(d, at.gradient, at.gradient)), inverse);
+    double *move = room + 5 * d, diagonal = 0.1 / sqrt(em_dot(d, at.gradient, at.gradient));
+    for (size_t i = 0; i < d; i++)
+        guess.matrix[(i / EM_STRIP * d + i) * EM_STRIP + i % EM_STRIP] = diagonal;
+    em_scale(d, -diagonal, at.gradient, move);
     while (!problem->stop(problem->data, x, at.value, at.gradient)) {
-        em_matvec(EM_AS_IS, d, d, -1, inverse, at.gradient, 0, move);
         EM_TRY(search_line(ctx, problem, &at, move, &found, &spare));
         if (!(found.value < at.value))
             break;
         em_combine(d, 1, found.x, -1, x, move);
         em_combine(d, 1, found.gradient, -1, at.gradient, at.gradient);
-        if (em_dot(d, move, at.gradient) > 0)
-            update(d, move, at.gradient, work, inverse);
+        learn(&guess, at.gradient, found.gradient, move);
         memcpy(x, found.x, d * sizeof *x);
         memcpy(at.gradient, found.gradient, d * sizeof *x);
         at.value = found.value;

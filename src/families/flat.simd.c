@@ -1,4 +1,5 @@
 /* flat: f = |x - t v|^2 + t^4 - s <xi, x> with t = <v, x>. parameters.vector is the unit v. */
+#include "base/vector.h"
 #include "families/lanes.h"
 #include "families/scalar.h"
 
@@ -41,22 +42,17 @@ static void loss(const em_problem *problem, const double *x, const double *draw,
 static double split(const em_problem *problem, const double *x, double *across, double *square)
 {
     const double *flat = problem->parameters.vector;
-    double t = 0;
-    for (size_t i = 0; i < problem->d; i++)
-        t += flat[i] * x[i];
-    *square = 0;
-    for (size_t i = 0; i < problem->d; i++) {
-        across[i] = x[i] - t * flat[i];
-        *square += across[i] * across[i];
-    }
+    double t = em_dot(problem->d, flat, x);
+    em_combine(problem->d, 1, x, -t, flat, across);
+    *square = em_dot(problem->d, across, across);
     return t;
 }
 
 static double excess(const em_problem *problem, const double *x, double *slope)
 {
     double square, t = split(problem, x, problem->work, &square);
-    for (size_t i = 0; slope && i < problem->d; i++)
-        slope[i] = 2 * problem->work[i] + 4 * t * t * t * problem->parameters.vector[i];
+    if (slope)
+        em_combine(problem->d, 2, problem->work, 4 * t * t * t, problem->parameters.vector, slope);
     return square + t * t * t * t;
 }
 

@@ -11,14 +11,16 @@ static size_t dimension(const em_ratio *ratio)
     return ratio->subject->problem->d;
 }
 
-/* slope += weight * (Hessian at x) v, by a difference of gradients. */
-static void add_bend(const em_ratio *ratio, const double *x, const double *v, double weight,
-                     double *slope)
+static const double BEND_STEP = 1e-7; /* as a share of the region's radius */
+
+/* slope += weight * (Hessian at x) v, by a difference of gradients `reach` apart along v. */
+static void add_bend_over(const em_ratio *ratio, const double *x, const double *v, double reach,
+                          double weight, double *slope)
 {
     size_t d = dimension(ratio);
     double *probe = ratio->work + 5 * d, *gradient = probe + d, length;
     em_norm(d, 1, 2, v, &length);
-    double step = 1e-7 * ratio->size / length;
+    double step = reach / length;
     if (!(length > 0))
         return;
     em_subject_value(ratio->subject, x, gradient); /* remembered */
@@ -26,6 +28,12 @@ static void add_bend(const em_ratio *ratio, const double *x, const double *v, do
     em_combine(d, 1, x, step, v, probe);
     em_subject_value(ratio->subject, probe, gradient);
     em_axpy(d, weight / step, gradient, slope);
+}
+
+static void add_bend(const em_ratio *ratio, const double *x, const double *v, double weight,
+                     double *slope)
+{
+    add_bend_over(ratio, x, v, BEND_STEP * ratio->size, weight, slope);
 }
 
 /* Adds the cost of a distance outside [near, far], and returns its derivative in ln distance. */
@@ -193,8 +201,13 @@ static double curvature(const em_ratio *ratio, const double *points, em_reading 
     if (slope) {
         em_scale(d, -weight / square, change, slope);
         em_scale(d, weight / square, change, slope + d);
-        add_bend(ratio, points, move, -weight / square, slope);
-        add_bend(ratio, points + d, move, weight / square, slope + d);
+        /* A tiny curvature needs a longer step, inwards, to stand out of the gradient's rounding.
+         */
+        double reach =
+            fmin(1e-11 * em_max_abs(d, change + d) * weight, sqrt(em_dot(d, move, move)) / 2);
+        reach = fmax(reach, BEND_STEP * ratio->size);
+        add_bend_over(ratio, points, move, reach, -weight / square, slope);
+        add_bend_over(ratio, points + d, move, -reach, weight / square, slope + d);
     }
     return -2 * weight * reading->ratio;
 }

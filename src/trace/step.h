@@ -64,4 +64,11 @@ typedef struct {
 } em_step_kernels;
 EM_DECLARE_KERNELS(em_step_kernels, em_steps)
 
+/* y = A x, and y = A^T x. For a matrix that fits in cache these beat the BLAS. */
+typedef struct {
+    void (*as_is)(size_t rows, size_t cols, const double *A, const double *x, double *y);
+    void (*transposed)(size_t rows, size_t cols, const double *A, const double *x, double *y);
+} em_matvec_table;
+EM_DECLARE_KERNELS(em_matvec_table, em_matvec_kernels)
+
 #endif

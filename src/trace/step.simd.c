@@ -1,6 +1,5 @@
 #include "trace/step.h"
 
-#include "base/linalg.h"
 #include "base/simd.h"
 #include "base/vector.h"
 #include "stats/poisson.h"
@@ -141,8 +140,9 @@ static void product(size_t lanes, const em_step *step, const double *a, const do
     if (lanes == 1 && (step->rows == 1 || step->width == 1) && inner * step->out.size >= 64) {
         bool left = step->width == 1, flipped = left ? step->transposed[0] : !step->transposed[1];
         size_t outer = step->out.size;
-        return em_matvec(flipped ? EM_TRANSPOSED : EM_AS_IS, flipped ? inner : outer,
-                         flipped ? outer : inner, 1, left ? a : b, left ? b : a, 0, out);
+        if (flipped)
+            return em_matvec_kernels()->transposed(inner, outer, left ? a : b, left ? b : a, out);
+        return em_matvec_kernels()->as_is(outer, inner, left ? a : b, left ? b : a, out);
     }
     size_t a_lanes = step->in[0].base == EM_BASE_FIXED ? 1 : lanes;
     size_t b_lanes = step->in[1].base == EM_BASE_FIXED ? 1 : lanes;

@@ -299,3 +299,22 @@ describe("the checks on a user's problem", function()
     near(1, check.growth { problem = bare, of = "sample", draws = 20 }.mu, 1e-3)
   end)
 end)
+
+describe("an ill-conditioned quadratic in a turned basis", function()
+  local function bowl(d, least)
+    local curvatures, axis = em.geomspace(least, 1, d), em.rng(d):sphere(d)
+    local function risk(x)
+      local turned = x - 2 * axis:dot(x) * axis
+      return 0.5 * turned:dot(curvatures * turned)
+    end
+    return em.problem {
+      d = d, domain = em.ball(), solution = em.zeros(d), risk = risk, loss = risk,
+      sample = function(rng) return rng:normal() end,
+    }
+  end
+
+  it("gives its least curvature to both checks", function()
+    near(1, check.pl { problem = bowl(600, 1e-3), starts = 1, seed = 1 }.constant / 1e-3, 0.01)
+    near(1, check.strong_convexity { problem = bowl(20, 1e-8), seed = 1 }.constant / 1e-8, 0.01)
+  end)
+end)
