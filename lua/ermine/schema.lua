@@ -69,18 +69,13 @@ local function check_field(field, value, name)
   return converted
 end
 
----Checks a table of options and returns a new one with the defaults filled in.
+---Copies the list part into `checked`, and refuses any other key that names no field.
 ---@param fields em.Field[]
----@param given any
----@param items em.Field? the type of its list part, if it may have one
----@return table
-function schema.check_options(fields, given, items)
-  if given == nil then
-    given = {}
-  elseif type(given) ~= "table" or getmetatable(given) then
-    errors.fail("options come in one table, as in {name = value}; got %s", errors.describe(given))
-  end
-  local names, known, checked = {}, {}, {}
+---@param given table
+---@param items em.Field?
+---@param checked table
+local function check_other_keys(fields, given, items, checked)
+  local names, known = {}, {}
   for i, field in ipairs(fields) do
     names[i], known[field[1]] = field[1], true
   end
@@ -93,8 +88,35 @@ function schema.check_options(fields, given, items)
       errors.fail("unknown option '%s'%s", key, errors.suggest(key, names))
     end
   end
-  for _, field in ipairs(fields) do
-    checked[field[1]] = check_field(field, given[field[1]])
+end
+
+---Checks a table of options and returns a new one with the defaults filled in.
+---@param fields em.Field[]
+---@param given any
+---@param items em.Field? the type of its list part, if it may have one
+---@return table
+function schema.check_options(fields, given, items)
+  if given == nil then
+    given = {}
+  elseif type(given) ~= "table" or getmetatable(given) then
+    errors.fail("options come in one table, as in {name = value}; got %s", errors.describe(given))
+  end
+  local checked, others = {}, 0
+  for _ in next, given do
+    others = others + 1
+  end
+  for i = 1, #fields do
+    others = given[fields[i][1]] == nil and others or others - 1
+  end
+  if others ~= 0 then
+    check_other_keys(fields, given, items, checked)
+  end
+  for i = 1, #fields do
+    local field = fields[i]
+    local value = given[field[1]]
+    if value ~= nil or field.default ~= nil or not field.optional then
+      checked[field[1]] = check_field(field, value)
+    end
   end
   return checked
 end

@@ -37,7 +37,7 @@ static void push_history(lua_State *L, const em_history *history)
 
 void em_lua_push_result(lua_State *L, const em_monitor *monitor)
 {
-    lua_newtable(L);
+    lua_createtable(L, 0, 16); /* with room for the solver's own fields */
     em_lua_set_number(L, "value", monitor->value);
     em_lua_set_number(L, "gap", em_monitor_gap(monitor));
     em_lua_set_boolean(L, "converged", em_monitor_converged(monitor));

@@ -49,7 +49,11 @@ static double ordinary_range(const em_cost *cost, double reg)
     seen[binade(reg)] = true;
     double range = cost->span;
     size_t huge = binade(HUGE_COST * fmax(1, fabs(low)));
-    for (size_t above = binade(range), at = above; at-- > binade(reg);) {
+    size_t lowest = binade(reg);
+    /* Some thousand empty binades lie between 0 and the least entry above it. */
+    const bool *next = memchr(seen + lowest + 1, true, BINADES - lowest - 1);
+    for (size_t above = binade(range), at = above; at-- > lowest;) {
+        at = next && seen + at >= next ? at : lowest;
         if (!seen[at])
             continue;
         if (above - at > WIDE_GAP && (at > 0 || above >= huge)) {

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEPTH = 20, MAX_NEWTON_ENTRIES = 1 << 25 };
+enum { DEPTH = 20, LEAST_DEPTH = 8, CACHED_SIZE = 1 << 15, MAX_NEWTON_ENTRIES = 1 << 25 };
 static const double FIRST_REG = 4e-4, STAGE_RATIO = 4, STAGE_ERROR = 1e-3;
 
 typedef struct {
@@ -142,7 +142,10 @@ em_status em_anderson_ibp(em_ibp *s)
     em_context *ctx = b->monitor->ctx;
     climber c = {.s = s, .radius = EM_FIRST_RADIUS, .size = b->count * b->rows};
     c.step = EM_NEW(ctx, double, c.size);
-    EM_TRY(em_anderson_start(ctx, c.size, c.size, DEPTH, &c.mixer));
+    /* A history beyond the cache should not cost more to read than a sweep. */
+    double affordable = fmax(em_ground_work(&b->ground) / (double)(10 * b->rows), LEAST_DEPTH);
+    size_t depth = c.size > CACHED_SIZE && affordable < DEPTH ? (size_t)affordable : DEPTH;
+    EM_TRY(em_anderson_start(ctx, c.size, c.size, depth, &c.mixer));
     em_monitor_switch(b->monitor, b->held ? "sinkhorn" : "anderson_ibp");
     double range = b->ground.whole.range * leverage(b);
     em_ibp_set_reg(s, b->reg < FIRST_REG * range ? range / 256 : b->reg);
