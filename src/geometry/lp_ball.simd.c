@@ -41,6 +41,11 @@ typedef struct {
 EM_INLINE quadratic_root root_at(em_vec target, em_vec nu, bool above_two, bool rough)
 {
     em_vec square = above_two ? em_fma(2 * nu, target, em_splat(1)) : em_fma(nu, nu, 2 * target);
+    if (EM_WIDTH < 8) { /* with no estimate of 1 / sqrt, one division serves both quotients */
+        em_vec root = em_sqrt(square), sum = root + (above_two ? em_splat(1) : nu);
+        em_vec both = 1 / (root * sum), w = target * root * both;
+        return (quadratic_root){w, sum * both * (above_two ? w : em_splat(1))};
+    }
     em_vec inverse = rough ? em_rough_inverse_sqrt(square) : em_quick_inverse_sqrt(square);
     em_vec sum = em_fma(square, inverse, above_two ? em_splat(1) : nu);
     em_vec w = target / sum;

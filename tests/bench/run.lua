@@ -45,7 +45,7 @@ local function time_ours(case, inputs)
       break
     end
   end
-  return best, case.score and case.score(result, inputs) or result
+  return best, result
 end
 
 -- Most laptops have no AVX-512.
@@ -140,13 +140,15 @@ local function compare(topic, case)
     return true
   end
   local inputs = type(case.inputs) == "function" and case.inputs() or case.inputs or {}
-  local seconds, score = time_ours(case, inputs)
+  local seconds, result = time_ours(case, inputs)
+  local narrow = not case.limit and time_with_avx2(case, inputs)
+  local score = case.score and case.score(result, inputs) or result
   if case.limit then
     print(("| %s/%s | %.3g | | | | | under %g s%s |"):format(
       topic, case.name, score, case.limit, score <= case.limit and "" or " (missed)"))
     return true
   end
-  local narrow, fastest = time_with_avx2(case, inputs), nil
+  local fastest
   for _, peer in ipairs(time_peer(topic, case, inputs)) do
     local agreed, why = agrees(case, score, peer.score, inputs)
     if not agreed then
