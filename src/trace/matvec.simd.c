@@ -10,10 +10,11 @@ EM_INLINE void dot_rows(size_t count, size_t cols, const double *A, const double
 {
     em_vec sums[ROWS] = {0};
     size_t j = 0;
-    for (; j + EM_WIDTH <= cols; j += EM_WIDTH)
+    for (; j + EM_WIDTH <= cols; j += EM_WIDTH) {
 #pragma GCC unroll 8
         for (size_t k = 0; k < count; k++)
             sums[k] = em_fma(em_load(A + k * cols + j), em_load(x + j), sums[k]);
+    }
 #pragma GCC unroll 8
     for (size_t k = 0; k < count; k++) {
         if (j < cols)

@@ -205,8 +205,10 @@ uint64_t em_tape_hash(const em_tape *tape)
         for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
             hash = em_hash(hash, fields[i]);
         hash = hash_number(hash, node->law.parameter);
+        uint64_t entries = 0; /* a sum, so that no entry of a large table waits for the last */
         for (size_t i = 0; step->kind == EM_STEP_FIXED && i < step->out.size; i++)
-            hash = hash_number(hash, em_tape_value(tape, ref)[i]);
+            entries += hash_number(em_hash(hash, i), em_tape_value(tape, ref)[i]);
+        hash = em_hash(hash, entries);
     }
     return hash;
 }
