@@ -106,6 +106,15 @@ static em_status run_stages(const em_saddle *saddle, const em_block blocks[2], c
     em_prox_options options = searching_steps(monitor);
     options.gives_way = true;
     options.start = middle;
+    if (!saddle->is_linear[EM_X] && !saddle->is_linear[EM_Y]) {
+        double steps[] = {options.step * euclidean[EM_X].share,
+                          options.step * euclidean[EM_Y].share};
+        monitor->method = "anderson";
+        EM_TRY(em_saddle_mixing(saddle, steps, middle));
+        if (em_monitor_done(monitor))
+            return monitor->ctx->status;
+        monitor->method = "mirror_prox";
+    }
     /* First-order steps have the first try, at a share of the interior point's cost. */
     double size = (double)em_saddle_interior_size(saddle);
     options.max_passes = size * ((saddle->is_linear[EM_Y] ? 1 : 8) + size / 60);

@@ -31,21 +31,9 @@ static bool field(void *data, const double *z, double *G)
            em_first_nonfinite(bracket->size, G, false) == bracket->size;
 }
 
-/* How far a side has moved for each unit of change in its field. Only the part of that change along
- * the face it moved on counts. */
 static double softness(const prox_run *run, em_side side, const double *u, const double *G)
 {
-    const em_set *set = run->saddle->bracket->sets[side];
-    size_t at = run->saddle->bracket->at[side];
-    double count = 0, sum = 0, squares = 0;
-    for (size_t i = at; i < at + set->d; i++) {
-        double change = u[i] == run->last_z[i] ? 0 : G[i] - run->last_field[i];
-        count += u[i] != run->last_z[i];
-        sum += change;
-        squares += change * change;
-    }
-    squares -= set->kind == EM_SIMPLEX ? sum * sum / count : 0;
-    return sqrt(em_squared_distance(set->d, u + at, run->last_z + at) / squares);
+    return em_saddle_softness(run->saddle->bracket, side, u, G, run->last_z, run->last_field);
 }
 
 /* One side is often far more curved than the other, so the ratio of their steps moves towards that

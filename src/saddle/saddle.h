@@ -64,6 +64,14 @@ typedef struct {
 em_status em_saddle_mirror_prox(const em_saddle *saddle, const em_block blocks[2],
                                 em_prox_options options);
 
+/* How far a side moves between two pairs for each unit of change in its field. Only the part of
+ * that change along the face it moved on counts. */
+double em_saddle_softness(const em_bracket *bracket, em_side side, const double *z,
+                          const double *field, const double *other_z, const double *other_field);
+
+/* A quick try, for an f that is curved in both sides, from a guess of each side's step. */
+em_status em_saddle_mixing(const em_saddle *saddle, const double steps[2], const double *start);
+
 /* Replaces one side of z by its best reply to the other: exact if the saddle has `reply`, else
  * found from z to about `accuracy`. `error` bounds what a better reply would gain. */
 em_status em_saddle_reply(const em_saddle *saddle, em_side side, double accuracy, double *z,

@@ -69,6 +69,19 @@ describe("em.saddle.solve", function()
     assert_brackets(0.005 * weights:sum(), result, 1e-7)
   end)
 
+  it("needs few passes where both sides are curved, however unequally", function()
+    local n = 1000
+    local A = em.rng(3):normal(n, 8) + 0.2
+    local function f(w, q)
+      return q:dot((A:dot(w) - 1) ^ 2) - n * q:dot(q)
+    end
+    local result = em.saddle.solve { f = f, x_domain = em.ball { radius = 5 }, y_domain = SIMPLEX, d = { 8, n } }
+    local worst_q = SIMPLEX:project((A:dot(result.x) - 1) ^ 2 / (2 * n))
+    assert_brackets(f(result.x, worst_q), result, 1e-7)
+    support.near(1, result.y:sum(), 1e-12)
+    assert.is_true(result.passes < 100)
+  end)
+
   it("takes the user's gradient, and checks it", function()
     local o = { f = quadratic, x_domain = BALL, y_domain = BALL, d = 2 }
     o.gradient = function(x, y) return 2 * (x - 0.5) + 2 * y, 2 * x - 2 * y end
