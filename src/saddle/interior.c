@@ -3,6 +3,7 @@
  * which f is linear has a diagonal block, so it is eliminated, and may be long. */
 #include "saddle/saddle.h"
 
+#include "base/elementwise.h"
 #include "base/linalg.h"
 #include "base/vector.h"
 #include "convex/interior.h"
@@ -25,7 +26,7 @@ typedef struct {
     double *centre, *field, *bend, *pull, *move, *work; /* pairs */
     double *give, *target;
     double *rows; /* for each unknown, the derivative of the Lagrangian's field */
-    double *scaled, *matrix, *unit, *right, *answer;
+    double *scaled, *matrix, *spoilt, *unit, *right, *answer;
     double gap, least_gap;
     int idle;
     bool is_fresh; /* the Jacobian still fits */
@@ -67,6 +68,11 @@ static void differentiate(interior_run *run)
     }
 }
 
+static void multiply(size_t n, const double *a, const double *b, double *out)
+{
+    em_elementwise(EM_OP_MUL, n, (em_operand[]){{a, EM_PER_ENTRY}, {b, EM_PER_ENTRY}}, out);
+}
+
 /* The matrix for the unknowns. */
 static void reduce(interior_run *run)
 {
@@ -74,8 +80,7 @@ static void reduce(interior_run *run)
     for (size_t g = 0; g < gone; g++)
         run->pull[g] = 1 / sqrt(run->bend[run->gone.at + g]);
     for (size_t j = 0; j < n; j++)
-        for (size_t g = 0; g < gone; g++)
-            run->scaled[j * gone + g] = run->rows[j * run->size + run->gone.at + g] * run->pull[g];
+        multiply(gone, run->rows + j * run->size + run->gone.at, run->pull, run->scaled + j * gone);
     em_gram(EM_AS_IS, n, gone, 1, run->scaled, 0, run->matrix);
     for (size_t j = 0; j < n; j++) {
         const double *row = run->rows + j * run->size + run->kept.at;
@@ -100,9 +105,11 @@ static void equilibrate(interior_run *run)
             shrink[i] = largest > 0 ? 1 / sqrt(largest) : 1;
             run->unit[i] *= shrink[i];
         }
-        for (size_t i = 0; i < n; i++)
-            for (size_t j = 0; j < n; j++)
-                run->matrix[i * n + j] *= shrink[i] * shrink[j];
+        for (size_t i = 0; i < n; i++) {
+            double *row = run->matrix + i * n;
+            multiply(n, row, shrink, row);
+            em_scale(n, shrink[i], row, row);
+        }
     }
 }
 
@@ -119,6 +126,18 @@ static bool factor(void *data)
            em_first_nonfinite(cells, run->matrix, false) == cells;
 }
 
+/* Elimination is several times the faster, but fails where unknowns are dependent. */
+static void solve_matrix(interior_run *run)
+{
+    size_t n = run->unknowns;
+    em_context attempt = {0};
+    memcpy(run->spoilt, run->matrix, n * n * sizeof *run->matrix);
+    memcpy(run->answer, run->right, n * sizeof *run->right);
+    if (em_lu_solve(&attempt, n, run->spoilt, 1, run->answer) != EM_OK)
+        em_least_squares(run->saddle->bracket->monitor->ctx, n, n, run->matrix, 1, run->right,
+                         run->answer, NULL);
+}
+
 /* Sets `answer` and `move` from `pull` and the ties' part of `right`. */
 static void solve_reduced(interior_run *run)
 {
@@ -131,8 +150,7 @@ static void solve_reduced(interior_run *run)
                                                                run->move + at));
     em_fill(n, NAN, run->answer);
     if (em_first_nonfinite(n, run->right, false) == n)
-        em_least_squares(run->saddle->bracket->monitor->ctx, n, n, run->matrix, 1, run->right,
-                         run->answer, NULL);
+        solve_matrix(run);
     for (size_t j = 0; j < n; j++) {
         run->answer[j] *= run->unit[j];
         em_axpy(gone, -run->answer[j], run->rows + j * run->size + at, run->pull + at);
@@ -216,6 +234,7 @@ static em_status run_from_centre(interior_run *run)
     run->rows = EM_NEW(ctx, double, (n * run->size));
     run->scaled = EM_NEW(ctx, double, (n * run->gone.count));
     run->matrix = EM_NEW(ctx, double, (n * n));
+    run->spoilt = EM_NEW(ctx, double, (n * n));
     run->unit = EM_NEW(ctx, double, n);
     run->right = EM_NEW(ctx, double, n);
     run->answer = EM_NEW(ctx, double, n);

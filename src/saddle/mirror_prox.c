@@ -18,6 +18,7 @@ typedef struct {
     int64_t started; /* the iteration of the last restart */
     double start_gap, *start;
     em_block blocks[2];
+    double judged_passes, judged_gap;
     double *last_z, *last_field; /* of the step before */
 } prox_run;
 
@@ -69,6 +70,21 @@ static void examine_last_point(prox_run *run, const double *u, const double *G, 
     memcpy(run->last_field, G, bracket->size * sizeof *G);
 }
 
+/* A try with a limit ends early if, at its latest rate, it would overrun that limit by far. */
+static void judge_try(prox_run *run)
+{
+    const em_monitor *monitor = run->saddle->bracket->monitor;
+    double passes = run->progress.passes, limit = run->options.max_passes;
+    if (limit == 0 || passes < fmax(fmax(limit / 16, 16), 2 * run->judged_passes))
+        return;
+    double gap = em_monitor_gap(monitor);
+    if (run->judged_passes > 0 && log(run->judged_gap / gap) / (passes - run->judged_passes) <
+                                      log(gap / em_monitor_target(monitor)) / (4 * limit))
+        run->progress.rule.max_passes = passes;
+    run->judged_passes = passes;
+    run->judged_gap = gap;
+}
+
 static bool stop(void *data, const double *u, const double *G, double step)
 {
     prox_run *run = data;
@@ -80,6 +96,7 @@ static bool stop(void *data, const double *u, const double *G, double step)
     run->method.slack = 0.05 * em_monitor_gap(bracket->monitor);
     double passes = run->passes;
     run->passes = 0;
+    judge_try(run);
     run->progress.rule.absolute = em_monitor_target(bracket->monitor);
     return em_monitor_step(bracket->monitor, passes) ||
            (run->options.gives_way &&
