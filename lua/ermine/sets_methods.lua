@@ -9,7 +9,8 @@ local PROX = { "prox", sets.prox_type, "the prox function omega; the default sui
 local POINT = { "x", types.array, "a point, or one in each row" }
 local SLOPE = { "g", types.array, "a gradient, or one in each row" }
 local DIMENSION = { "d", types.integer_in(1, 1 << 31), "the dimension, unless the set has its own", optional = true }
-local TOLERANCE = 1e-9
+local UNCHECKED = types.array_of(nil, { nan = true })
+local TOLERANCE, NO_OPTIONS = 1e-9, {}
 
 ---@param points em.Array
 ---@return boolean
@@ -29,6 +30,17 @@ end
 ---@return em.Array
 local function finite(result, why, allow_infinite)
   return core.first_nonfinite(result, allow_infinite) and errors.fail(why) or result
+end
+
+---For an argument of type UNCHECKED, whose entries are checked as they are used.
+---@param set em.Set
+---@param operation string
+---@param name string the argument's
+---@param points em.Array
+---@return em.Array
+local function apply(set, operation, name, points)
+  return core.set_apply(set, operation, points, NO_OPTIONS)
+    or errors.fail("%s must be %s; %s", name, types.array.description, select(2, types.array.convert(points)))
 end
 
 ---A number for a vector; for a matrix, a vector with an entry for each row.
@@ -69,15 +81,14 @@ schema.define {
   self = sets.class,
   summary = "The nearest point of the set in the 2-norm.",
   formula = "argmin over x in the set of |x - y|_2",
-  args = { { "y", types.array_of(nil, { nan = true }), "a point, or one in each row" } },
+  args = { { "y", UNCHECKED, "a point, or one in each row" } },
   returns = "an array like y",
   example = "print(em.ball{p = 1}:project{0.9, -0.5, 0.1})",
   run = function(set, y)
     if set.kind == "box" and (set.d or width(y)) == width(y) and not core.first_nonfinite(y) then
       return core.elementwise.clip(y, set.lower, set.upper)
     end
-    return core.set_apply(set, "project", y, {})
-      or errors.fail("y must be %s; %s", types.array.description, select(2, types.array.convert(y)))
+    return apply(set, "project", "y", y)
   end,
 }
 
@@ -103,12 +114,13 @@ schema.define {
   self = sets.class,
   summary = "The linear minimisation oracle.",
   formula = "argmin over x in the set of <g, x>",
-  args = { SLOPE },
+  args = { { "g", UNCHECKED, SLOPE[3] } },
   returns = "an array like g",
   example = "print(em.ball{p = 3}:lmo{1, -2})",
   run = function(set, g)
-    local x = core.set_apply(set, "lmo", g, {})
-    return sets.radius(set, width(g)) < math.huge and x or finite(x, "<g, x> has no minimum: the set is unbounded")
+    local x = apply(set, "lmo", "g", g)
+    local bounded = set.kind == "simplex" or sets.radius(set, width(g)) < math.huge
+    return bounded and x or finite(x, "<g, x> has no minimum: the set is unbounded")
   end,
 }
 

@@ -1,5 +1,5 @@
 #include "base/elementwise.h"
-#include "base/simd.h"
+#include "base/power.h"
 
 typedef em_vec (*formula)(em_vec x, em_vec y, em_vec z);
 
@@ -120,6 +120,7 @@ FORMULA(sub, x - y)
 FORMULA(mul, (x * y))
 FORMULA(div, x / y)
 FORMULA(pow, em_pow(x, y))
+FORMULA(modest_pow, em_modest_pow(x, y))
 FORMULA(max, larger(x, y))
 FORMULA(min, smaller(x, y))
 FORMULA(gt, indicator(x > y))
@@ -143,6 +144,8 @@ static bool simple_power(size_t n, const em_operand *operands, double *out)
         map(sqrt_formula, 1, n, operands, out);
     else if (exponent == -1)
         map(div_formula, 2, n, (em_operand[]){{&(double){1}, EM_CONSTANT}, operands[0]}, out);
+    else if (EM_WIDTH >= 4 && fabs(exponent) <= EM_MODEST_EXPONENT)
+        map(modest_pow_formula, 2, n, operands, out);
     else
         return false;
     return true;

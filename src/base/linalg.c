@@ -65,6 +65,23 @@ void em_transpose(size_t rows, size_t cols, const double *A, double *out)
     em_bundle_kernels()->transpose(rows, cols, A, out);
 }
 
+double em_asymmetry(size_t n, const double *A)
+{
+    enum { BAND = 8 }; /* columns read together, so that whole cache lines are used */
+    double largest[BAND] = {0};
+    for (size_t first = 0; first < n; first += BAND) {
+        for (size_t i = first; i < n; i++) {
+#pragma GCC unroll 8
+            for (size_t k = 0; k < BAND; k++) {
+                size_t j = first + k < n ? first + k : first;
+                double gap = fabs(A[i * n + j] - A[j * n + i]);
+                largest[k] = largest[k] > gap ? largest[k] : gap;
+            }
+        }
+    }
+    return em_max_entry(BAND, largest);
+}
+
 bool em_cholesky(size_t n, double *A)
 {
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (int)n, A, leading(n)) != 0)

@@ -23,6 +23,8 @@ void em_gram(em_orientation op, size_t rows, size_t cols, double alpha, const do
 
 /* out (cols by rows) = A^T. They must not overlap. */
 void em_transpose(size_t rows, size_t cols, const double *A, double *out);
+/* The largest entry of A - A^T, for a finite n by n matrix. */
+double em_asymmetry(size_t n, const double *A);
 
 /* Replaces the lower triangle of A by L, with L L^T = A, and leaves the rest alone. False if A is
  * not positive definite or not finite; the triangle is then spoilt. */

@@ -5,18 +5,23 @@
 #include <string.h>
 
 enum { BATCH = 4, LONG_ROW = 256 };
+static const double FIRST_POSITIONS[] = {1, 2, 3, 4, 5, 6, 7, 8};
 
 /* For a short row, memcpy's call would cost more than its work. */
 EM_INLINE void copy_row(size_t n, const double *from, double *to)
 {
-    size_t i = 0;
-    if (n >= LONG_ROW) {
+    if (n >= 2 && n <= 4) { /* two pairs, which may overlap */
+        memcpy(to, from, 2 * sizeof *to);
+        memcpy(to + n - 2, from + n - 2, 2 * sizeof *to);
+    } else if (n < EM_WIDTH) {
+        em_store_some(to, n, em_load_some(from, n, 0));
+    } else if (n < LONG_ROW) {
+        for (size_t i = 0; i + EM_WIDTH < n; i += EM_WIDTH)
+            em_store(to + i, em_load(from + i));
+        em_store(to + n - EM_WIDTH, em_load(from + n - EM_WIDTH));
+    } else {
         memcpy(to, from, n * sizeof *to);
-        return;
     }
-    for (; i + EM_WIDTH <= n; i += EM_WIDTH)
-        em_store(to + i, em_load(from + i));
-    em_store_some(to + i, n - i, em_load_some(from + i, n - i, 0));
 }
 
 /* The indices from 0, and how many lead the first invalid one. Adding 2^52 leaves the nearest whole
@@ -55,8 +60,7 @@ static size_t take(const em_array *source, size_t count, const double *positions
 
 static size_t nonzero_positions(size_t n, const double *x, double *out)
 {
-    static const double first[] = {1, 2, 3, 4, 5, 6, 7, 8};
-    em_vec positions = em_load(first), kept[BATCH];
+    em_vec positions = em_load(FIRST_POSITIONS), kept[BATCH];
     size_t i = 0, count = 0, step = (size_t)BATCH * EM_WIDTH;
     for (; i + step <= n; i += step) {
 #pragma GCC unroll 4
@@ -94,6 +98,14 @@ EM_INLINE em_mask is_nan(em_vec x)
     return x != x;
 }
 
+EM_INLINE em_vec largest_everywhere(em_vec x)
+{
+#pragma GCC unroll 3
+    for (int bit = 1; bit < EM_WIDTH; bit *= 2)
+        x = em_max(x, em_flip(x, bit));
+    return x;
+}
+
 /* The largest of sign * x in every element; NaN if there is one. */
 EM_INLINE em_vec block_top(size_t n, const double *x, double sign)
 {
@@ -107,16 +119,32 @@ EM_INLINE em_vec block_top(size_t n, const double *x, double sign)
         other = top;
         top = larger;
     }
-    top = em_max(top, other);
-#pragma GCC unroll 3
-    for (int bit = 1; bit < EM_WIDTH; bit *= 2)
-        top = em_max(top, em_flip(top, bit));
-    return em_which(missing) ? em_splat(NAN) : top;
+    return em_which(missing) ? em_splat(NAN) : largest_everywhere(em_max(top, other));
+}
+
+/* In one pass, in which the last vector overlaps the one before. Gives 0 if there may be a NaN. */
+EM_INLINE double largest_of_few(size_t n, const double *x, double sign)
+{
+    em_vec top = sign * (n < EM_WIDTH ? em_load_some(x, n, x[0]) : em_load(x));
+    em_vec total = top, start = {0};
+    for (size_t i = EM_WIDTH; i < n; i += EM_WIDTH) {
+        size_t at = i + EM_WIDTH <= n ? i : n - EM_WIDTH;
+        em_vec entry = sign * em_load(x + at);
+        start = em_select(entry > top, em_splat((double)(int64_t)at), start);
+        top = em_max(entry, top);
+        total += entry;
+    }
+    em_vec places = em_select(top == largest_everywhere(top), start + em_load(FIRST_POSITIONS),
+                              em_splat(INFINITY));
+    return em_which(is_nan(total)) ? 0 : -largest_everywhere(-places)[0];
 }
 
 static double largest_position(size_t n, const double *x, double sign)
 {
     enum { BLOCK = 64, LONG_BLOCK = 8 * BLOCK }; /* only the winning block is searched */
+    double found = n > 0 && n <= LONG_ROW ? largest_of_few(n, x, sign) : 0;
+    if (found > 0)
+        return found;
     double best = -INFINITY;
     size_t i = 0;
     for (size_t start = 0; start < n && !isnan(best); start += LONG_BLOCK) {

@@ -65,7 +65,9 @@ void em_sparse_transpose(const em_matrix *a, em_sparse *out)
     const em_matrix from = *a;
     const em_sparse to = *out;
     memset(to.start, 0, (to.rows + 1) * sizeof *to.start);
-    for (size_t k = 0, entries = from.start[from.rows]; k < entries; k++)
+    enum { AHEAD = 16 };
+    size_t entries = from.start[from.rows];
+    for (size_t k = 0; k < entries; k++)
         to.start[from.index[k] + 1]++;
     counts_to_places(out);
     /* Memory reaches the cache far sooner in order than through scattered writes. */
@@ -73,6 +75,12 @@ void em_sparse_transpose(const em_matrix *a, em_sparse *out)
     memset(to.value, 0, from.start[from.rows] * sizeof *to.value);
     for (size_t i = 0; i < from.rows; i++) {
         for (size_t k = from.start[i], end = from.start[i + 1]; k < end; k++) {
+            if (k + 2 * (size_t)AHEAD < entries) {
+                size_t soon = to.start[from.index[k + AHEAD] + 1];
+                __builtin_prefetch(to.start + from.index[k + 2 * (size_t)AHEAD] + 1, 1);
+                __builtin_prefetch(to.index + soon, 1);
+                __builtin_prefetch(to.value + soon, 1);
+            }
             double value = from.value[k];
             size_t place = to.start[from.index[k] + 1]++;
             to.index[place] = (uint32_t)i;

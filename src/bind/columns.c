@@ -122,6 +122,37 @@ static int compare_levels(const void *first, const void *second)
     return order ? order : (a->size > b->size) - (a->size < b->size);
 }
 
+/* The first six bytes, as a number that orders as they do. */
+static double leading_bytes(const level *of)
+{
+    int64_t bytes = 0;
+    for (size_t k = 0; k < 6; k++)
+        bytes = bytes << 8 | (k < of->size ? (unsigned char)of->text[k] : 0);
+    return (double)bytes;
+}
+
+/* Numbers sort far sooner than texts, so only texts that begin alike are compared. */
+static const level *sorted_levels(lua_State *L, em_context *ctx, size_t count, const level *levels)
+{
+    level *sorted = em_alloc_unset(ctx, count, sizeof *sorted);
+    double *leads = em_alloc_unset(ctx, count, sizeof *leads);
+    double *order = em_alloc_unset(ctx, count, sizeof *order);
+    em_lua_check(L, ctx, ctx->status);
+    for (size_t k = 0; k < count; k++)
+        leads[k] = leading_bytes(&levels[k]);
+    em_lua_check(L, ctx, em_sorting_order(ctx, count, leads, order));
+    for (size_t k = 0; k < count; k++)
+        sorted[k] = levels[(int64_t)order[k] - 1];
+    for (size_t k = 1, first = 0; k <= count; k++) {
+        if (k < count && leads[sorted[k].number] == leads[sorted[first].number])
+            continue;
+        if (k - first > 1)
+            qsort(sorted + first, k - first, sizeof *sorted, compare_levels);
+        first = k;
+    }
+    return sorted;
+}
+
 /* text_codes(list) -> each text's place among the distinct ones, NaN for ""; those, in order */
 static int text_codes(lua_State *L)
 {
@@ -148,12 +179,12 @@ static int text_codes(lua_State *L)
         lua_pop(L, 1);
     }
     lua_pop(L, 1);
-    qsort(levels, count, sizeof *levels, compare_levels);
+    const level *sorted = sorted_levels(L, ctx, count, levels);
     lua_createtable(L, (int)count, 0);
     for (size_t k = 0, place = 0; k < count; k++) {
-        places[levels[k].number] = levels[k].size ? (double)++place : NAN;
-        if (levels[k].size) {
-            lua_pushlstring(L, levels[k].text, levels[k].size);
+        places[sorted[k].number] = sorted[k].size ? (double)++place : NAN;
+        if (sorted[k].size) {
+            lua_pushlstring(L, sorted[k].text, sorted[k].size);
             lua_rawseti(L, -2, (lua_Integer)place);
         }
     }

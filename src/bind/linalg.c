@@ -80,13 +80,11 @@ static int invert(lua_State *L)
     return 1;
 }
 
-/* is_symmetric(A) -> whether it is so bit for bit */
-static int is_symmetric(lua_State *L)
+/* asymmetry(A) -> the largest entry of A - A^T */
+static int asymmetry(lua_State *L)
 {
     const em_array *A = check_square(L);
-    double *transposed = em_lua_push_like(L, A)->data;
-    em_transpose(A->rows, A->cols, A->data, transposed);
-    lua_pushboolean(L, memcmp(A->data, transposed, em_array_size(A) * sizeof(double)) == 0);
+    lua_pushnumber(L, em_asymmetry(A->rows, A->data));
     return 1;
 }
 
@@ -148,7 +146,7 @@ void em_bind_linalg(lua_State *L)
                                          {"svd", svd},
                                          {"cholesky", cholesky},
                                          {"invert", invert},
-                                         {"is_symmetric", is_symmetric},
+                                         {"asymmetry", asymmetry},
                                          {0}};
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);

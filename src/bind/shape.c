@@ -38,21 +38,18 @@ static int fill_from(em_array *out, const double *from)
     return 1;
 }
 
-static int filled(lua_State *L, double value)
-{
-    em_array *out = push_sized(L, 1);
-    em_fill(em_array_size(out), value, out->data);
-    return 1;
-}
-
 static int zeros(lua_State *L)
 {
-    return filled(L, 0);
+    em_array *out = push_sized(L, 1);
+    memset(out->data, 0, em_array_size(out) * sizeof *out->data);
+    return 1;
 }
 
 static int ones(lua_State *L)
 {
-    return filled(L, 1);
+    em_array *out = push_sized(L, 1);
+    em_fill(em_array_size(out), 1, out->data);
+    return 1;
 }
 
 /* linspace(a, b, n) */
@@ -160,7 +157,7 @@ static int diagonal(lua_State *L)
     size_t n = A->is_matrix && A->cols < A->rows ? A->cols : A->rows;
     double *out = (A->is_matrix ? em_lua_push_vector(L, n) : em_lua_push_matrix(L, n, n))->data;
     if (!A->is_matrix)
-        em_fill(n * n, 0, out);
+        memset(out, 0, n * n * sizeof *out);
     for (size_t i = 0; i < n; i++) {
         if (A->is_matrix)
             out[i] = A->data[i * A->cols + i];
@@ -184,11 +181,27 @@ static em_array block_at(lua_State *L, lua_Integer k, joining how)
                                              : (em_array){part->data, part->rows, part->cols, true};
 }
 
-/* join(arrays, "concat" | "vstack" | "hstack") -> array, or nil and the first that does not fit */
+static bool is_list_of_arrays(lua_State *L, int index)
+{
+    if (!lua_istable(L, index) || lua_getmetatable(L, index))
+        return false;
+    lua_Integer left = (lua_Integer)lua_rawlen(L, index);
+    bool arrays = left > 0;
+    for (; arrays && left > 0; left--) {
+        lua_rawgeti(L, index, left);
+        arrays = em_lua_test_array(L, -1);
+        lua_pop(L, 1);
+    }
+    return arrays;
+}
+
+/* join(arrays, "concat" | "vstack" | "hstack") -> array; or nil and the first that does not fit; or
+ * nothing for anything but a list of arrays */
 static int join(lua_State *L)
 {
     static const char *const names[] = {"concat", "vstack", "hstack", NULL};
-    luaL_checktype(L, 1, LUA_TTABLE);
+    if (!is_list_of_arrays(L, 1))
+        return 0;
     joining how = (joining)luaL_checkoption(L, 2, NULL, names);
     lua_Integer count = luaL_len(L, 1);
     em_array whole = block_at(L, 1, how);

@@ -1,5 +1,8 @@
 /* Norms, duality maps and linear minimisation. */
+#include "base/reduce.h"
 #include "geometry/power_sum.h"
+
+#include <string.h>
 
 /* For p = 1 or infinity. */
 EM_INLINE em_vec polyhedral_norm(em_strip s, double p, const double *x)
@@ -85,6 +88,12 @@ EM_INLINE void simplex_lmo_strip(em_strip s, double radius, const double *g, dou
 
 static void simplex_lmo(const em_set *set, size_t lanes, const double *g, double *x)
 {
+    if (lanes == 1) {
+        size_t least = (size_t)em_reduce(EM_REDUCE_ARGMIN, set->d, g) - 1;
+        memset(x, 0, set->d * sizeof *x);
+        x[least] = set->radius;
+        return;
+    }
     EM_ON_STRIPS(set->d, lanes, simplex_lmo_strip, set->radius, g, x);
 }
 

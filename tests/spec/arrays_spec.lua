@@ -96,6 +96,31 @@ describe("arrays", function()
     end
   end))
 
+  it("take powers to the last place, whatever the neighbours", support.at_every_level(function()
+    local rng = em.rng(1)
+    local x = em.concat { 0, INF, 5e-324, 2 ^ 120, 2 ^ -120, rng:uniform(200), em.exp(60 * rng:normal(200)) }
+    for _, y in ipairs { 1.7, -7.9, 8, 1 / 3, 0, 1, 8.5 } do
+      for i, power in ipairs(x ^ y) do
+        assert(power == x[i] ^ y or math.abs(power - x[i] ^ y) <= 2 ^ -52 * power + 5e-324)
+        assert(power == (em.array { x[i] } ^ y)[1])
+      end
+    end
+    near({ 16, 81, 625, 1e4 }, em.array { -2, 3, 5, 10 } ^ 4, 0)
+    assert(is_nan((em.array { -2, 1 } ^ 1.5)[1]) and is_nan((em.array { NAN, 1 } ^ 1.5)[1]))
+  end))
+
+  it("find the first of equal extremes, and take rows of any width", support.at_every_level(function()
+    for n = 1, 20 do
+      for first = 1, n do
+        local x = em.ge(em.linspace(1, n, n), first - 0.5)
+        assert(x:argmax() == first and (-x):argmin() == first and em.where(x, INF, -INF):argmax() == first)
+        assert(em.where(x, NAN, 1):argmax() == first)
+      end
+      local A = em.linspace(1, 3 * n, 3 * n):reshape(3, n)
+      near(em.vstack { A[3], A[1] }, A:take { 3, 1 }, 0)
+    end
+  end))
+
   it("handle extreme entries", support.at_every_level(function()
     near({ 0, 0, 1000, INF }, em.softplus { -INF, -1000, 1000, INF }, 0)
     near({ 0, 0.5, 1 }, em.sigmoid { -1000, 0, INF }, 0)

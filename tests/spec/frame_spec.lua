@@ -81,4 +81,13 @@ describe("frame:split", function()
     local fit = em.linalg.lstsq(em.hstack { X, em.ones(#y) }, y)
     support.near(em.ones(7), fit / em.concat { certified.x, certified.intercept }, 1e-9)
   end)
+
+  it("sort texts that begin alike", function()
+    local sorted = { "a", "a\0", "prefix", "prefix 1", "prefix 10", "prefix 2", "prefiy", "z", "\u{e9}" }
+    local shuffled = {}
+    for i, k in ipairs { 6, 9, 2, 5, 1, 8, 3, 7, 4 } do
+      shuffled[i] = sorted[k]
+    end
+    assert(table.concat(em.frame { name = shuffled }:sort("name").name, ",") == table.concat(sorted, ","))
+  end)
 end)

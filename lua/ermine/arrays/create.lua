@@ -86,19 +86,26 @@ local part = types.new("a number or an array", "number|em.Array|number[]|number[
   return any_array.convert(type(value) == "number" and { value } or value)
 end)
 
+local parts = { { "parts", types.list_of(part), "what to join" } }
+
 ---@param how string
----@return fun(parts: em.Array[]): em.Array
+---@return function
 local function joiner(how)
-  return function(parts)
-    local joined, k = shape.join(parts, how)
+  return function(given, extra, ...)
+    if extra ~= nil then
+      errors.fail("takes parts; got %d arguments", 2 + select("#", ...))
+    end
+    local joined, k = shape.join(given, how)
+    if not (joined or k) then
+      given = schema.check_options(parts, { parts = given }).parts
+      joined, k = shape.join(given, how)
+    end
     return joined or errors.fail("part %d is %s, which does not fit part 1, %s",
-      k, errors.describe(parts[k]), errors.describe(parts[1]))
+      k, errors.describe(given[k]), errors.describe(given[1]))
   end
 end
 
-local parts = { { "parts", types.list_of(part), "what to join" } }
-
-schema.define {
+schema.publish {
   name = "em.concat",
   summary = "Joins numbers and vectors end to end. A matrix gives its entries row after row.",
   args = parts,
@@ -107,7 +114,7 @@ schema.define {
   run = joiner "concat",
 }
 
-schema.define {
+schema.publish {
   name = "em.vstack",
   summary = "Stacks matrices from top to bottom. A vector is one row.",
   args = parts,
@@ -116,7 +123,7 @@ schema.define {
   run = joiner "vstack",
 }
 
-schema.define {
+schema.publish {
   name = "em.hstack",
   summary = "Sets matrices side by side. A vector is one column.",
   args = parts,

@@ -16,15 +16,12 @@ end)
 
 local symmetric = types.new("a symmetric matrix", types.matrix.annotation, function(value)
   local A, why = square.convert(value)
-  if not A or linalg.is_symmetric(A) then
+  local skew = A and linalg.asymmetry(A) or 0
+  if not A or skew == 0 or skew <= 1e-8 * math.max(A:max(), -A:min()) then
     return A, why
   end
-  local skew = A - A:transpose()
-  local i, j = skew:argmax()
-  if skew[i][j] > 1e-8 * math.max(A:max(), -A:min()) then
-    return nil, ("entry [%d][%d] is %.10g but [%d][%d] is %.10g"):format(i, j, A[i][j], j, i, A[j][i])
-  end
-  return A
+  local i, j = (A - A:transpose()):argmax()
+  return nil, ("entry [%d][%d] is %.10g but [%d][%d] is %.10g"):format(i, j, A[i][j], j, i, A[j][i])
 end)
 
 ---@param x em.Array

@@ -38,10 +38,12 @@ end
 ---The most common number of cells, and how many rows have it.
 local function usual_width(rows)
   local counts, width, most = {}, 0, 0
-  for _, row in ipairs(rows) do
-    counts[#row] = (counts[#row] or 0) + 1
-    if counts[#row] > most or counts[#row] == most and #row > width then
-      width, most = #row, counts[#row]
+  for i = 1, #rows do
+    local cells = #rows[i]
+    local count = (counts[cells] or 0) + 1
+    counts[cells] = count
+    if count > most or count == most and cells > width then
+      width, most = cells, count
     end
   end
   return width, most
@@ -49,9 +51,13 @@ end
 
 ---The separator on which most rows agree. A comma loses ties, since it may be a decimal mark.
 local function find_separator(text)
+  local function holds(separator) return text:find(separator, 1, true) end
+  if not (holds "\t" or holds ";" or holds "|" or holds " ") then
+    return ","
+  end
   local best, best_votes = ",", 0
   for separator in ("\t;|, "):gmatch "." do
-    if (separator ~= " " or best_votes == 0) and text:find(separator, 1, true) then
+    if (separator ~= " " or best_votes == 0) and holds(separator) then
       local rows = core.csv_sample(text, separator, SAMPLE_ROWS)
       local width, votes = usual_width(rows)
       if width > 1 and votes > best_votes and (separator ~= " " or count_kind(rows[#rows], "text") == 0) then
@@ -68,6 +74,9 @@ local function drop_titles(rows)
   local usual, width, title = usual_width(rows), 0, nil
   for _, row in ipairs(rows) do
     width = #row == usual and math.max(width, extent(row)) or width
+    if width == usual then
+      break
+    end
   end
   while #rows > 1 and kind(rows[1][1]) == "text" do
     local comment = rows[1][1]:find "^# "
@@ -161,7 +170,7 @@ return function(text, o)
   elseif title then
     errors.fail("line %d does not have the table's %d column(s); set skip", title.line, width)
   end
-  width = math.max(width, (usual_width(rows)) == #header and #header or 0)
+  width = #header > width and usual_width(rows) == #header and #header or width
   local decimal = o.decimal or find_decimal(rows, separator)
   local headings, is_text = {}, {}
   for j = 1, width do
