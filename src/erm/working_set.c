@@ -67,7 +67,9 @@ static em_status choose_columns(working_set *set, bool keep_all)
         set->scores[found] = -score;
         found += !set->member[j] & (score >= least);
     }
-    size_t room = kept > FIRST_SIZE ? kept : FIRST_SIZE;
+    /* Each round reads all of a dense X twice, so a cheap inner solve may take more columns. */
+    size_t growth = model->X.start || model->ball || model->c == 0 ? 1 : 2;
+    size_t room = growth * kept > FIRST_SIZE ? growth * kept : FIRST_SIZE;
     if (model->X.start && !model->ball &&
         room < found / 2) /* sparse columns are cheap beside a round */
         room = found / 2;
