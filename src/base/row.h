@@ -76,12 +76,16 @@ EM_INLINE void em_four_rows_dot(const double *rows, size_t cols, const double *x
 
 /* x += the sum of factors[r] * rows[r] over four dense rows */
 EM_INLINE void em_four_rows_add(const double *const rows[4], const double factors[4], size_t cols,
-                                double *x)
+                                size_t ahead, double *x)
 {
     const double *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3];
     double fa = factors[0], fb = factors[1], fc = factors[2], fd = factors[3];
     size_t k = 0;
     for (; k + EM_WIDTH <= cols; k += EM_WIDTH) {
+#pragma GCC unroll 4
+        for (size_t r = 0; r < 4; r++)
+            if (ahead > 0)
+                __builtin_prefetch(rows[r] + ahead + k, 0, 2);
         em_vec first = em_fma(em_splat(fa), em_load(a + k), em_splat(fb) * em_load(b + k));
         em_vec second = em_fma(em_splat(fc), em_load(c + k), em_load(x + k));
         em_store(x + k, first + em_fma(em_splat(fd), em_load(d + k), second));
@@ -101,9 +105,10 @@ EM_INLINE void em_rows_dot(const em_matrix *a, size_t first, size_t count, const
         out[i] = em_row_dot(em_matrix_row(a, first + i), x);
 }
 
-/* x += the sum of factors[i] * row (first + i), skipping zero factors */
+/* x += the sum of factors[i] * row (first + i), skipping zero factors. If dense rows are already
+ * in the cache, memory is idle; a positive `ahead` then asks it for the rows that much later. */
 EM_INLINE void em_rows_add(const em_matrix *a, size_t first, size_t count, const double *factors,
-                           double *x)
+                           size_t ahead, double *x)
 {
     const double *rows[4];
     double held[4];
@@ -119,7 +124,7 @@ EM_INLINE void em_rows_add(const em_matrix *a, size_t first, size_t count, const
         rows[waiting] = row.value;
         held[waiting++] = factors[i];
         if (waiting == 4) {
-            em_four_rows_add(rows, held, a->cols, x);
+            em_four_rows_add(rows, held, a->cols, ahead * a->cols, x);
             waiting = 0;
         }
     }

@@ -11,7 +11,7 @@ static void apply(const em_matrix *a, const double *x, double *out)
 static void apply_transposed(const em_matrix *a, const double *u, double *out)
 {
     memset(out, 0, a->cols * sizeof *out);
-    em_rows_add(a, 0, a->rows, u, out);
+    em_rows_add(a, 0, a->rows, u, 0, out);
 }
 
 const em_matrix_kernel_table EM_KERNELS(em_matrix_kernels) = {apply, apply_transposed};

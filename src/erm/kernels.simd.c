@@ -17,9 +17,16 @@ static size_t block_rows(const em_model *model)
     return rows < EM_LANES ? EM_LANES : rows > MAX_BLOCK ? MAX_BLOCK : rows;
 }
 
+/* Asking early pays if the data overflow the second cache, and a block does not. */
+static size_t rows_ahead(const em_model *model)
+{
+    enum { NEAR_ENTRIES = 1 << 17, LONGEST_ROW = 2048 };
+    return model->n * model->d > NEAR_ENTRIES && model->d <= LONGEST_ROW ? block_rows(model) : 0;
+}
+
 static double evaluate(const em_model *model, const double *x, const em_evaluation *out)
 {
-    size_t n = model->n, block = block_rows(model);
+    size_t n = model->n, block = block_rows(model), ahead = rows_ahead(model);
     double b = x[model->d], pull[MAX_BLOCK];
     em_vec total = {0}, intercept_pull = {0};
     memset(out->v, 0, model->d * sizeof *out->v);
@@ -45,7 +52,7 @@ static double evaluate(const em_model *model, const double *x, const em_evaluati
             intercept_pull -= w * f.slope;
         }
         total += part;
-        em_rows_add(&model->X, first, count, out->pulls ? out->pulls + first : pull, out->v);
+        em_rows_add(&model->X, first, count, out->pulls ? out->pulls + first : pull, ahead, out->v);
     }
     out->v[model->d] = model->intercept ? em_total(intercept_pull) : 0;
     return em_total(total);
@@ -113,7 +120,7 @@ static void column_squares(const em_matrix *X, const double *weight, double *out
 
 static void curve(const em_model *model, const double *weight, const double *x, double *out)
 {
-    size_t n = model->n, block = block_rows(model);
+    size_t n = model->n, block = block_rows(model), ahead = rows_ahead(model);
     double pull[MAX_BLOCK], total = 0;
     memset(out, 0, model->d * sizeof *out);
     for (size_t first = 0; first < n; first += block) {
@@ -123,7 +130,7 @@ static void curve(const em_model *model, const double *weight, const double *x, 
             pull[i] = weight[first + i] * (pull[i] + x[model->d]);
             total += pull[i];
         }
-        em_rows_add(&model->X, first, count, pull, out);
+        em_rows_add(&model->X, first, count, pull, ahead, out);
     }
     out[model->d] = model->intercept ? total : 0;
 }

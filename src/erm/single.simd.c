@@ -4,7 +4,7 @@
 
 #include "base/simd.h"
 
-enum { FLOATS = 2 * EM_WIDTH, TILE_ROWS = EM_WIDTH == 8 ? 8 : 4 };
+enum { LINE = 8, FLOATS = 2 * EM_WIDTH, TILE_ROWS = EM_WIDTH == 8 ? 8 : 4 };
 
 typedef float half_floats __attribute__((vector_size(4 * EM_WIDTH), may_alias));
 
@@ -49,12 +49,14 @@ EM_INLINE em_vec multiply_add(bool single, const void *factors, size_t r, em_vec
     return (em_vec)em_fma_floats(factor, (em_floats)part, (em_floats)sum);
 }
 
-/* tile[r] = the sum over `count` lines of left's r-th entry times right */
+/* tile[r] = the sum over `count` lines of left's r-th entry times right. Meanwhile as many
+ * cache lines come from `ahead`, so that the next rows are near when they are packed. */
 EM_INLINE void multiply_tile(bool single, size_t count, const char *left, const em_vec *right,
-                             em_vec tile[TILE_ROWS][2])
+                             const double *ahead, em_vec tile[TILE_ROWS][2])
 {
     em_vec sums[TILE_ROWS][2] = {{{0}}};
     for (size_t i = 0; i < count; i++, left += 2 * sizeof *right, right += 2) {
+        __builtin_prefetch(ahead + i * LINE, 0, 2);
 #pragma GCC unroll 8
         for (size_t r = 0; r < TILE_ROWS; r++) {
             sums[r][0] = multiply_add(single, left, r, right[0], sums[r][0]);
@@ -81,16 +83,28 @@ EM_INLINE void add_line(bool single, const em_vec *line, size_t room, double *ou
     }
 }
 
+/* Without the zeros at the foot of a panel, which are most of the work on a triangle. */
+EM_INLINE size_t used_lines(const em_vec *panel, size_t count)
+{
+    while (count > 0 && !em_which((panel[2 * count - 2] != 0) | (panel[2 * count - 1] != 0)))
+        count--;
+    return count;
+}
+
 EM_INLINE void add_squares_as(bool single, em_matrix rows, const double *weight, em_vec *block,
                               size_t size, double *matrix)
 {
     size_t width = single ? 2 * FLOATS : FLOATS, bytes = single ? sizeof(float) : sizeof(double);
     pack(rows, weight, single, block, size);
-    for (size_t top = 0; top < size; top += TILE_ROWS) {
-        const char *left = (char *)(block + top / width * 2 * rows.rows) + top % width * bytes;
-        for (size_t k = 0; k <= top; k += width) {
+    size_t entries = rows.rows * rows.cols, fetched = 0;
+    for (size_t k = 0; k < size; k += width) {
+        const em_vec *right = block + k / width * 2 * rows.rows;
+        size_t count = used_lines(right, rows.rows);
+        for (size_t top = k; top < size; top += TILE_ROWS, fetched += count * LINE) {
+            const char *left = (char *)(block + top / width * 2 * rows.rows) + top % width * bytes;
+            const double *ahead = rows.value + (fetched < entries ? entries + fetched : 0);
             em_vec tile[TILE_ROWS][2];
-            multiply_tile(single, rows.rows, left, block + k / width * 2 * rows.rows, tile);
+            multiply_tile(single, count, left, right, ahead, tile);
             for (size_t r = 0; r < TILE_ROWS && top + r < size; r++)
                 add_line(single, tile[r], size - k, matrix + (top + r) * size + k);
         }

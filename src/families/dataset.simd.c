@@ -128,7 +128,7 @@ static double mean_metric(const em_population *data, const double *x, double *sl
         }
         total += em_total(sum);
         if (slope)
-            em_rows_add(&fit->X, first, count, z, slope);
+            em_rows_add(&fit->X, first, count, z, 0, slope);
         if (slope && fit->intercept)
             slope[fit->X.cols] += em_sum(count, z);
     }
