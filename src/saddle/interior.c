@@ -176,15 +176,23 @@ static void solve(void *data, const double *target, double *d_slack, double *d_d
                        d_dual);
 }
 
+/* The size of one side's part of a change in the field. A common shift is nothing to a simplex. */
+static double side_change(const em_bracket *bracket, em_side side, const double *change)
+{
+    const em_set *set = bracket->sets[side];
+    const double *own = change + bracket->at[side];
+    return set->kind == EM_SIMPLEX && em_first_nonfinite(set->d, own, false) == set->d
+               ? (em_max_entry(set->d, own) - em_min_entry(set->d, own)) / 2
+               : em_max_abs(set->d, own);
+}
+
 /* Whether the Jacobian foretold the change of the field over the last step. Spoils the change. */
 static bool foretold(const interior_run *run, const double *moved, double *change)
 {
     const em_bracket *bracket = run->saddle->bracket;
     double allowed[2];
-    EM_EACH_SIDE (side) {
-        const double *own = change + bracket->at[side];
-        allowed[side] = 0.05 * em_max_abs(bracket->sets[side]->d, own);
-    }
+    EM_EACH_SIDE (side)
+        allowed[side] = 0.05 * side_change(bracket, side, change);
     for (size_t k = 0; k < run->kept.count; k++) {
         const double *row = run->rows + k * run->size;
         em_axpy(run->size, -moved[run->kept.at + k], row, change);
@@ -192,7 +200,7 @@ static bool foretold(const interior_run *run, const double *moved, double *chang
             em_dot(run->gone.count, row + run->gone.at, moved + run->gone.at);
     }
     EM_EACH_SIDE (side)
-        if (!(em_max_abs(bracket->sets[side]->d, change + bracket->at[side]) <= allowed[side]))
+        if (!(side_change(bracket, side, change) <= allowed[side]))
             return false;
     return true;
 }
