@@ -20,14 +20,15 @@ em_status em_normal_new(em_context *ctx, const em_matrix *X, bool intercept, em_
 {
     size_t size = X->cols + intercept;
     size_t block = !em_normal_sums_densely(X) ? 0 : X->rows < EM_GRAM_ROWS ? X->rows : EM_GRAM_ROWS;
-    *normal = (em_normal){.ctx = ctx,
-                          .X = X,
-                          .size = size,
-                          .matrix = EM_NEW(ctx, double, (size * size)),
-                          .factor = EM_NEW(ctx, double, (size * size)),
-                          .scale = EM_NEW(ctx, double, size),
-                          .block = EM_NEW(ctx, double, (block * em_single_padded(size))),
-                          .spread = EM_NEW(ctx, double, X->start ? block * X->cols : 0)};
+    *normal =
+        (em_normal){.ctx = ctx,
+                    .X = X,
+                    .size = size,
+                    .matrix = em_alloc_unset(ctx, size * size, sizeof(double)),
+                    .factor = EM_NEW(ctx, double, (size * size)),
+                    .scale = EM_NEW(ctx, double, size),
+                    .block = em_alloc_unset(ctx, block * em_single_padded(size), sizeof(double)),
+                    .spread = EM_NEW(ctx, double, X->start ? block * X->cols : 0)};
     return ctx->status;
 }
 
