@@ -78,9 +78,9 @@ em_status em_erm_dual_ascent(em_fit *fit)
         if (model->ball)
             raw[d] = anchor + (raw[d] - anchor) * refit_multiplier(model, &stage);
         /* The intercept's anchor follows it, which leaves no pull on it in the end. */
-        double pull = raw[d] - anchor;
-        anchor += 0.5 * pull;
-        raw[d] += 0.5 * pull;
+        double move = 0.75 * (raw[d] - anchor);
+        anchor += move;
+        raw[d] += move;
         if (stage.rounds++ < 3 && monitor->value == INFINITY) /* the dual stands in for the value */
             monitor->scale =
                 -em_erm_kernels()->conjugate(model, stage.u, 1) - em_penalty(model, raw);
