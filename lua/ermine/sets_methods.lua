@@ -85,8 +85,12 @@ schema.define {
   returns = "an array like y",
   example = "print(em.ball{p = 1}:project{0.9, -0.5, 0.1})",
   run = function(set, y)
-    if set.kind == "box" and (set.d or width(y)) == width(y) and not core.first_nonfinite(y) then
-      return core.elementwise.clip(y, set.lower, set.upper)
+    if set.kind == "box" and (set.d or width(y)) == width(y) then
+      if type(set.lower) == "number" and type(set.upper) == "number" then
+        return core.clip_finite(y, set.lower, set.upper) or apply(set, "project", "y", y)
+      elseif not core.first_nonfinite(y) then
+        return core.elementwise.clip(y, set.lower, set.upper)
+      end
     end
     return apply(set, "project", "y", y)
   end,

@@ -3,7 +3,9 @@
 
 #include "base/bundle.h"
 #include "base/cpu.h"
+#include "base/elementwise.h"
 #include "base/vector.h"
+#include "bind/operands.h"
 
 #include <math.h>
 
@@ -114,8 +116,9 @@ static void apply(const row_job *job, size_t lanes, const double *in, const doub
     }
 }
 
-/* Short rows go through the kernels as bundles. */
-enum { LONGEST_BUNDLED_ROW = 128 };
+/* Short rows go through the kernels as bundles. A search for the least entry is too little work to
+ * repay that for long. */
+enum { LONGEST_BUNDLED_ROW = 128, LONGEST_BUNDLED_SEARCH = 40 };
 
 /* Lanes past the last row repeat it. */
 static void gather(const em_array *rows, size_t first, double *bundle)
@@ -181,9 +184,11 @@ static int set_apply(lua_State *L)
     luaL_argcheck(L, d > 0 && rows > 0, 3, "empty");
     if (job.kind == STEP && (!g || g->rows != in->rows || g->cols != in->cols))
         em_lua_fail(L, "g must have the shape of x");
-    size_t lanes = rows > 1 && d <= LONGEST_BUNDLED_ROW ? EM_LANES : 1;
     em_context *ctx = em_lua_context(L);
     job.set = em_lua_check_set(L, ctx, 1, d);
+    bool searches = job.kind == LMO && job.set->kind == EM_SIMPLEX;
+    size_t lanes =
+        rows > 1 && d <= (searches ? LONGEST_BUNDLED_SEARCH : LONGEST_BUNDLED_ROW) ? EM_LANES : 1;
     if (job.kind == PROJECT) {
         job.work = em_alloc_unset(ctx, em_set_work_size(job.set, lanes), sizeof(double));
         em_lua_check(L, ctx, ctx->status);
@@ -200,6 +205,24 @@ static int set_apply(lua_State *L)
     em_status status = apply_to_rows(ctx, &job, lanes, in, g, out);
     em_lua_check(L, ctx, ctx->status);
     return status == EM_OK;
+}
+
+/* clip_finite(points, lower, upper) -> an array like points; nothing if an entry is not finite */
+static int clip_finite(lua_State *L)
+{
+    enum { BLOCK = 1024 }; /* checked while it is still in the cache */
+    const em_array *in = em_lua_check_array(L, 1);
+    double lower = luaL_checknumber(L, 2), upper = luaL_checknumber(L, 3);
+    double *out = em_lua_push_like(L, in)->data;
+    for (size_t i = 0, size = em_array_size(in); i < size; i += BLOCK) {
+        size_t count = size - i < BLOCK ? size - i : BLOCK;
+        em_operand operands[] = {
+            {in->data + i, EM_PER_ENTRY}, {&lower, EM_CONSTANT}, {&upper, EM_CONSTANT}};
+        em_elementwise(EM_OP_CLIP, count, operands, out + i);
+        if (em_first_nonfinite(count, in->data + i, false) < count)
+            return 0;
+    }
+    return 1;
 }
 
 /* set_contains(set, points, tol, listed) -> the first row outside, or nil; if `listed`, also a
@@ -248,6 +271,7 @@ static int set_constants(lua_State *L)
 void em_bind_set(lua_State *L)
 {
     static const luaL_Reg functions[] = {{"set_apply", set_apply},
+                                         {"clip_finite", clip_finite},
                                          {"set_contains", set_contains},
                                          {"set_constants", set_constants},
                                          {0}};
