@@ -14,6 +14,7 @@ typedef struct {
     em_monitor monitor;
     double *z, *field;
     double accuracy;
+    double *inexact; /* that of the running minimiser */
 } one_side;
 
 static em_status against_fixed(void *data, const double *point, double *value, double *slope)
@@ -35,6 +36,8 @@ static em_status against_reply(void *data, const double *point, double *value, d
     double error;
     memcpy(run->z + bracket->at[run->side], point, bracket->sets[run->side]->d * sizeof *point);
     EM_TRY(em_saddle_reply(run->saddle, em_opponent(run->side), run->accuracy, run->z, &error));
+    /* A reply that stalls understates the worst case, which is no sign that f is unfit. */
+    *run->inexact = fmax(*run->inexact, error);
     EM_TRY(against_fixed(run, point, value, slope));
     em_bracket_offer_side(bracket, run->side, run->z, em_side_sign(run->side) * (*value + error));
     if (em_monitor_step(bracket->monitor, 0))
@@ -57,9 +60,12 @@ static em_status minimise(one_side *run, em_black_box problem)
     problem.mirror = &mirror;
     problem.tilt = point + set->d;
     problem.data = run;
+    run->inexact = &problem.inexact;
     problem.not_convex = EM_NOT_CONVEX_CONCAVE;
     memcpy(point, own, set->d * sizeof *own);
-    EM_TRY(em_minimise_black_box(&problem, &run->monitor, point));
+    em_status status = em_minimise_black_box(&problem, &run->monitor, point);
+    run->inexact = NULL;
+    EM_TRY(status);
     if (!isnan(point[0]))
         memcpy(own, point, set->d * sizeof *own);
     em_release(ctx, mark);
