@@ -145,19 +145,6 @@ EM_INLINE em_bits em_choose(em_bits a, em_bits b, em_bits c)
     return EM_GATE(0xCA, c ^ (a & (b ^ c)));
 }
 
-/* Element k is entry places[k] of low followed by high. */
-EM_INLINE em_vec em_pick(em_vec low, em_vec high, em_bits places)
-{
-#if EM_WIDTH == 8
-    return _mm512_permutex2var_pd(low, (__m512i)places, high);
-#else
-    em_vec picked = low;
-    for (int k = 0; k < EM_WIDTH; k++)
-        picked[k] = places[k] < EM_WIDTH ? low[places[k]] : high[places[k] % EM_WIDTH];
-    return picked;
-#endif
-}
-
 EM_INLINE em_vec em_abs(em_vec x)
 {
     return (em_vec)((em_mask)x & INT64_MAX);
@@ -274,7 +261,6 @@ EM_INLINE em_vec em_quick_inverse_sqrt(em_vec x)
 #define em_expm1(x) EM_MATH(expm1, u10, x)
 #define em_log(x) EM_MATH(log, u35, x)
 #define em_log1p(x) EM_MATH(log1p, u10, x)
-#define em_cbrt(x) EM_MATH(cbrt, u35, x)
 #define em_sin(x) EM_MATH(sin, u35, x)
 #define em_cos(x) EM_MATH(cos, u35, x)
 #define em_tanh(x) EM_MATH(tanh, u35, x)
