@@ -117,7 +117,7 @@ static void try_in_ball(em_fit *fit, double passes)
     if (model->c == 0 && passes <= 1000)
         return;
     if (model->ball->p == 2 && !is_centred(model) && (model->c == 0 || model->X.start))
-        attempt(fit, em_erm_dual_ascent, fmin(passes / 5, 200));
+        attempt(fit, em_erm_dual_ascent, fmin(passes / 5, 3000));
     attempt(fit, method, first);
     em_norm(model->d, 1, model->ball->p, fit->x, &norm);
     if (norm < (passes > first ? 0.999 : 0.1) * model->ball->radius)

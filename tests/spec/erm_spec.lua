@@ -195,6 +195,16 @@ describe("awkward data", function()
   local cases = erm.cases "awkward"
   local function fit(name) return solve(erm.options(cases[name])) end
 
+  it("fits a hinge in a small ball, with too many sparse columns to factor", function()
+    local rng, n, d = em.rng(1), 4000, 6000
+    local i, j = em.floor(n * rng:uniform(20 * n)) + 1, em.floor(d ^ rng:uniform(20 * n))
+    local X = em.sparse { rows = n, cols = d, i = i, j = j, v = em.ones(20 * n) / 5 }
+    local z = X:dot(rng:normal(d))
+    local y = 2 * em.gt(z + z:std() * rng:normal(n), z:median() + z:std()) - 1
+    local o = { X = X, y = y, loss = "hinge", intercept = true, domain = em.ball { p = 2, radius = 0.2 } }
+    assert_proved(o, solve(with(o, { max_passes = 1000 })), "hinge")
+  end)
+
   it("gives exact zeros", function()
     assert.equal(0, fit("zero_column").x[2])
     near({ 0, 0, 0 }, fit("above_l1_max").x, 0)
