@@ -22,7 +22,7 @@ typedef struct {
     cut *cuts;
     size_t count, capacity;
     int64_t clock;
-    double steepest, *normals, *spare;
+    double steepest, last_length, *normals, *spare;
 } model;
 
 /* When the store is full, the idle cut that was used longest ago makes room. */
@@ -51,7 +51,7 @@ static void add_tangent(model *self, const double *x, double value, const double
     cut *tangent = new_cut(self);
     em_scale(d, 1 / length, slope, tangent->half.normal);
     tangent->offset = value - em_dot(d, slope, x);
-    tangent->length = length;
+    tangent->length = self->last_length = length;
 }
 
 /* The half-space that x violates most, beyond what changes P by `slack`; NULL if none. */
@@ -105,7 +105,9 @@ static bool find_point(model *self, double depth)
     for (cut *c = self->cuts; c < self->cuts + self->count; c++)
         if (c->length > 0)
             c->half.bound = (probe->monitor->value - c->offset - depth) / c->length;
+    /* A point left just outside the set must not escape the tangent at its own projection. */
     em_norm(probe->d, 1, 2, probe->best_slope, &self->steepest);
+    self->steepest = fmax(self->steepest, self->last_length);
     em_polyhedron_settle(&self->region);
     bool found = true;
     for (size_t round = 0; found && round < self->capacity && !em_stop_signal; round++) {

@@ -157,16 +157,15 @@ describe("em.saddle.minimize_max", function()
     end
   end)
 
-  it("does not take a stalled reply for a lack of convexity", function()
+  it("certifies a maximum whose pieces differ widely in steepness", function()
     local rng = em.rng(47)
     local M, _, targets = rng:normal(6, 4), rng:normal(6), rng:normal(4)
     local function f(x)
       return 50 * (x:dot(M) - targets) ^ 2 + x:dot(M) + 0.01 * x:dot(x)
     end
-    local result = em.saddle.minimize_max {
-      f = f, domain = em.box { lower = -1, upper = 2 }, d = 6, max_iterations = 20000,
-    }
-    assert_brackets(f(result.x):max(), result, 0.1)
+    local result = em.saddle.minimize_max { f = f, domain = em.box { lower = -1, upper = 2 }, d = 6 }
+    assert.is_true(result.converged)
+    assert_brackets(f(result.x):max(), result, 1e-4)
   end)
 
   it("handles one function, and refuses none", function()
