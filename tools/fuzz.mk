@@ -1,5 +1,7 @@
 # `make fuzz [SECONDS=60] [READERS=csv]` feeds each file reader with libFuzzer for so many seconds.
 SECONDS ?= 60
+# 0 picks a new seed for each run.
+SEED ?= 0
 READERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.lua)))
 FUZZ_PACKAGES := $(BUILD_PACKAGES) clang libclang-rt-dev
 FUZZ := $(BUILD)/fuzz
@@ -27,7 +29,7 @@ fuzz:
 $(READERS:%=fuzz-%): fuzz-%: $(FUZZ)/driver
 	@mkdir -p $(FUZZ)/$*
 	@OPENBLAS_NUM_THREADS=1 FUZZ_TARGET=tests/fuzz/$*.lua $< $(FUZZ)/$* tests/fuzz/$* -max_total_time=$(SECONDS) \
-	    -detect_leaks=0 -max_len=2048 -timeout=10 -artifact_prefix=$(FUZZ)/$*- >$(FUZZ)/$*.log 2>&1 || \
+	    -seed=$(SEED) -detect_leaks=0 -max_len=2048 -timeout=10 -artifact_prefix=$(FUZZ)/$*- >$(FUZZ)/$*.log 2>&1 || \
 	    { tail -n 60 $(FUZZ)/$*.log; exit 1; }
 	@echo "fuzz $*: $$(tail -n 1 $(FUZZ)/$*.log)"
 

@@ -122,8 +122,8 @@ bool em_cell_needs_mark(em_bytes text)
         return false;
     em_bytes bare = trimmed(text);
     return text.data[0] == '\t' || bare.size == 0 || strchr("=+-@\r\n", bare.data[0]) ||
-           starts_with(bare, "# ") || starts_with(bare, "\ufeff") || starts_with(bare, "sep=") ||
-           is_numeric(bare);
+           starts_with(text, "# ") || starts_with(bare, "# ") || starts_with(bare, "\ufeff") ||
+           starts_with(bare, "sep=") || is_numeric(bare);
 }
 
 em_bytes em_cell_unmarked(em_bytes cell)

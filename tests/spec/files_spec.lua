@@ -78,6 +78,7 @@ describe("em.read.csv", function()
 
   it("names the line and cause of what is wrong or ambiguous", function()
     refuses("csv", {
+      ['# a comment\n"# "'] = "no column has a name or a value",
       [""] = "empty",
       ['a,b\r\n1,"x\ny"\r\n\r\n2\r\n3,z'] = "line 5 has 1 cell",
       ['a,b\n1,"x\n2,y\n'] = "line 2 has a quotation mark",

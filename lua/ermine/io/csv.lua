@@ -93,7 +93,9 @@ return function(text, o)
       check_utf8(text, layout.is_text[j] and found[j].values or {})
     end
   end
-  if o.totals == nil and ends_in_total(columns) then
+  if #columns == 0 then
+    errors.fail "no column has a name or a value"
+  elseif o.totals == nil and ends_in_total(columns) then
     errors.fail('line %d is a row of totals; set totals to "drop" or "keep"', last_line)
   end
   local result = frame.adopt(kept, columns)
